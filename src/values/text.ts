@@ -1,0 +1,29 @@
+/** Orders by code point, as UTF-8 bytes do. JavaScript's `<` compares UTF-16 units and misplaces U+E000 to U+FFFF. */
+export function compareText(a: string, b: string): number {
+  const shared = Math.min(a.length, b.length);
+  for (let at = 0; at < shared; at++) {
+    const left = a.charCodeAt(at);
+    const right = b.charCodeAt(at);
+    if (left === right) continue;
+    if (left < 0xd800 || right < 0xd800) return left - right;
+    return (a.codePointAt(at) ?? 0) - (b.codePointAt(at) ?? 0);
+  }
+  return a.length - b.length;
+}
+
+const MAY_COMPOSE = /[\u0300-\uffff]/;
+
+export const normalizeText = (text: string): string => (MAY_COMPOSE.test(text) ? text.normalize("NFC") : text);
+
+/** A map in key order. Of repeated keys the last wins. */
+export function sortedByKey<T>(entries: Iterable<readonly [string, T]>): ReadonlyMap<string, T> {
+  const map = new Map(entries);
+  let previous: string | undefined;
+  for (const key of map.keys()) {
+    if (previous !== undefined && compareText(previous, key) > 0) {
+      return new Map([...map].sort(([a], [b]) => compareText(a, b)));
+    }
+    previous = key;
+  }
+  return map;
+}
