@@ -27,3 +27,17 @@ export function sortedByKey<T>(entries: Iterable<readonly [string, T]>): Readonl
   }
   return map;
 }
+
+const NEEDS_ESCAPE = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+const SHORT_ESCAPES = new Map(Array.from('"\\\x07\b\f\n\r\t\v', (character, at) => [character, '"\\abfnrtv'[at]]));
+
+function escaped(character: string): string {
+  const short = SHORT_ESCAPES.get(character);
+  if (short) return `\\${short}`;
+  const code = character.codePointAt(0) ?? 0;
+  const [letter, width] = code < 0x80 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
+  return `\\${letter}${code.toString(16).padStart(width, "0")}`;
+}
+
+/** In double quotes, with everything unprintable escaped, as Go's `%q` writes it. */
+export const quoteText = (text: string): string => `"${text.replace(NEEDS_ESCAPE, escaped)}"`;

@@ -64,3 +64,40 @@ export function objectType(
 
 export const isPrimitive = (type: Type): boolean =>
   type.kind === "string" || type.kind === "number" || type.kind === "bool";
+
+export type TypeOf<Kind extends Type["kind"]> = Type & { readonly kind: Kind };
+
+export const isCollection = (type: Type): type is TypeOf<"list" | "set" | "map"> =>
+  type.kind === "list" || type.kind === "set" || type.kind === "map";
+
+/** The types of the parts: one for a collection, none for a primitive. */
+export function partTypes(type: Type): readonly Type[] {
+  if (type.kind === "tuple") return type.elements;
+  if (type.kind === "object") return [...type.attributes.values()];
+  return isCollection(type) ? [type.element] : [];
+}
+
+const plainTypes = new Map<Type, Type>();
+
+/** The type of the values that fit a constraint: the same, with no attribute optional. */
+export function withoutOptional(type: Type): Type {
+  let plain = plainTypes.get(type);
+  if (plain) return plain;
+  if (isCollection(type)) plain = collectionType(type.kind, withoutOptional(type.element));
+  else if (type.kind === "tuple") plain = tupleType(type.elements.map(withoutOptional));
+  else if (type.kind !== "object") plain = type;
+  else plain = objectType(Array.from(type.attributes, ([name, part]) => [name, withoutOptional(part)]));
+  plainTypes.set(type, plain);
+  return plain;
+}
+
+/** Whether a type is the wanted one, where `any` in the wanted type stands for whatever is there. */
+export function conformsTo(type: Type, wanted: Type): boolean {
+  if (type === wanted || wanted.kind === "dynamic") return true;
+  if (type.kind !== wanted.kind || !wanted.hasDynamic) return false;
+  if (type.kind === "object" && wanted.kind === "object") {
+    for (const name of type.attributes.keys()) if (!wanted.attributes.has(name)) return false;
+  }
+  const [parts, wantedParts] = [partTypes(type), partTypes(wanted)];
+  return parts.length === wantedParts.length && parts.every((part, at) => conformsTo(part, wantedParts[at] ?? part));
+}
