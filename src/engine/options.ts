@@ -1,0 +1,45 @@
+import type { Variable } from "../config/module.ts";
+import type { Listener } from "../plan/events.ts";
+import type { PlanMode } from "../plan/plan.ts";
+import type { ProviderPackage } from "../providers/provider.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export type WorkspaceOptions = {
+  /** Absolute. Holds the root module; relative paths start here, and providers and provisioners run here. */
+  readonly directory: string;
+  /** What `path.cwd` gives: where the user was before `-chdir`. Defaults to `directory`. */
+  readonly invokedFrom?: string | undefined;
+  readonly env: Environment;
+  /** Receives log lines when `TF_LOG` asks for them. */
+  readonly log?: ((line: string) => void) | undefined;
+  /** Providers to use in place of installed ones. */
+  readonly providers?: readonly ProviderPackage[] | undefined;
+};
+
+/** `-var` and `-var-file`, in command-line order. */
+export type VariableOption = { readonly name: string; readonly text: string } | { readonly file: string };
+
+export type VariableOptions = {
+  readonly variables?: readonly VariableOption[] | undefined;
+  /** Asks for a required variable that has no value. Without it, such a variable is an error. */
+  readonly ask?: ((variable: Variable) => Promise<string>) | undefined;
+};
+
+export type RunOptions = VariableOptions & {
+  readonly parallelism?: number | undefined;
+  /** `-lock` and `-lock-timeout`. By default the state is locked, and a held lock is an error at once. */
+  readonly lock?: boolean | undefined;
+  readonly lockTimeoutMs?: number | undefined;
+  /** Once aborted, nothing more starts. What is running finishes and is saved. */
+  readonly signal?: AbortSignal | undefined;
+  readonly onEvent?: Listener | undefined;
+};
+
+export type PlanOptions = RunOptions & {
+  readonly mode?: PlanMode | undefined;
+  readonly refresh?: boolean | undefined;
+  readonly targets?: readonly string[] | undefined;
+  readonly excludes?: readonly string[] | undefined;
+  readonly replace?: readonly string[] | undefined;
+};

@@ -1,0 +1,169 @@
+import type { Address, Key } from "../addresses/address.ts";
+import type { ProviderRef } from "../addresses/provider.ts";
+import type { CheckResult, State } from "../state/state.ts";
+import type { Path } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+
+export type PlanMode = "normal" | "destroy" | "refresh-only";
+
+/** All that a plan was made from. Apply refuses a plan whose state, providers or files have changed since. */
+export type Basis = {
+  readonly lineage: string;
+  readonly serial: number;
+  readonly workspace: string;
+  /** The text of each configuration file, by its path. Apply reads these, not the disk. */
+  readonly sources: ReadonlyMap<string, string>;
+  /** The directory of each module, by the id of its path. */
+  readonly moduleDirectories: ReadonlyMap<string, string>;
+  /** Root variables as they were given, before conversion, or their defaults. Never an ephemeral one. */
+  readonly variables: ReadonlyMap<string, Value>;
+  /** Ephemeral variables that were set at plan, and so must be set again at apply. */
+  readonly ephemeralVariables: readonly string[];
+  /** The checksum of each provider, by the id of its source. */
+  readonly providers: ReadonlyMap<string, string>;
+  /** A digest of each answer that functions got from the disk, by the question. */
+  readonly files: ReadonlyMap<string, string>;
+  /** RFC 3339, in UTC, to the second. */
+  readonly time: string;
+};
+
+export type Action =
+  "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
+
+/** Spelled as `action_reason` is in plan JSON. */
+export type Reason =
+  | "replace_because_tainted"
+  | "replace_because_cannot_update"
+  | "replace_by_request"
+  | "replace_by_triggers"
+  | "delete_because_no_resource_config"
+  | "delete_because_wrong_repetition"
+  | "delete_because_count_index"
+  | "delete_because_each_key"
+  | "delete_because_enabled_false"
+  | "delete_because_no_module"
+  | "delete_because_no_move_target"
+  | "read_because_config_unknown"
+  | "read_because_dependency_pending"
+  | "read_because_check_nested";
+
+export type Change = {
+  readonly address: Address;
+  /** Where the object is in the stored state, if it moves. */
+  readonly movedFrom?: Address | undefined;
+  readonly deposed?: string | undefined;
+  readonly provider: ProviderRef;
+  readonly action: Action;
+  readonly reason?: Reason | undefined;
+  /** Typed nulls where there is no object. Marked sensitive by the configuration, the state and the schema. */
+  readonly before: Value;
+  readonly after: Value;
+  readonly beforeIdentity?: Value | undefined;
+  readonly afterIdentity?: Value | undefined;
+  readonly replacePaths?: readonly Path[] | undefined;
+  readonly private?: Uint8Array | undefined;
+  readonly importing?: { readonly id: string } | { readonly identity: Value } | undefined;
+  /** The block whose `create_before_destroy` makes this replacement create first, when that is not its own. */
+  readonly lateBecauseOf?: string | undefined;
+};
+
+export type OutputChange = {
+  readonly name: string;
+  readonly action: "no-op" | "create" | "update" | "delete";
+  /** Marked as a whole if the output was, or will be, sensitive. */
+  readonly before: Value;
+  readonly after: Value;
+  /** Whether the output is declared sensitive. */
+  readonly sensitive: boolean;
+};
+
+/** Puts are creates, updates, reads and checks. A delete is early or late. See docs/ordering.md. */
+export type Phase = "early" | "put" | "late";
+
+/** The operations of one block and phase inside the module instance `under`, or all those with one `stored` list. */
+export type Group = {
+  readonly phase: Phase;
+  readonly block: string;
+  readonly under: string;
+  /** Narrows the group to the deletes and puts that share the stored dependencies of this change. */
+  readonly like?: number | undefined;
+};
+
+/** `change` indexes `Plan.changes`, and `after` holds indexes of earlier operations. */
+export type Operation = { readonly after: readonly number[] } & (
+  | { readonly kind: "create"; readonly change: number; readonly deposeAs?: string | undefined }
+  | { readonly kind: "update" | "read" | "check" | "forget"; readonly change: number }
+  | { readonly kind: "delete"; readonly change: number; readonly late: boolean; readonly deposed?: string | undefined }
+  /** Does nothing. A group waits for its `start`, and its `end` waits for the group, so N after M is N + M edges. */
+  | { readonly kind: "start" | "end"; readonly group: Group }
+);
+
+/** An order that was given up because it would close a cycle. */
+export type Waiver = {
+  readonly rule: "O4" | "O5" | "O6";
+  readonly first: Group;
+  readonly second: Group;
+  /** Operations, each waiting for the one before it, that lead from `second` to `first`. */
+  readonly opposing: readonly number[];
+};
+
+export type ImportOutcome = {
+  /** The import block, as `file:line`. */
+  readonly place: string;
+  readonly to: Address;
+  readonly outcome: "imported" | "already-managed" | "not-selected" | "ignored-by-mode";
+};
+
+/** One reference on the way from a target to a block that it pulls in. */
+export type Link = { readonly from: string; readonly uses: string; readonly place: string };
+
+/** What a partial plan covers, and why. */
+export type Selection = {
+  /** The addresses as typed. One of the two lists is empty. */
+  readonly targets: readonly string[];
+  readonly excludes: readonly string[];
+  /** The instances that each of those addresses matched. */
+  readonly matched: ReadonlyMap<string, readonly string[]>;
+  /** For each block that came in without being matched, the references that lead to it. */
+  readonly pulledIn: ReadonlyMap<string, readonly Link[]>;
+  /** Known instances that were not planned, and whether their configuration differs from the state. */
+  readonly leftOut: readonly { readonly id: string; readonly differs: boolean }[];
+  /** Objects that were left out although they use one that is being deleted or replaced. */
+  readonly leftBehind: readonly { readonly id: string; readonly uses: string; readonly replaced: boolean }[];
+};
+
+export type Plan = {
+  readonly mode: PlanMode;
+  readonly basis: Basis;
+  /** The stored state after moves, imports and refresh. Apply commits it first. */
+  readonly prior: State;
+  /** The keys of each resource and module call that was expanded, by its id in its module instance. */
+  readonly expansions: ReadonlyMap<string, readonly Key[]>;
+  /** In address order, no-ops included. A data source that was read during the plan has no change. */
+  readonly changes: readonly Change[];
+  /** What refresh found: an update, a delete, or a no-op for an object that only moved. */
+  readonly drift: readonly Change[];
+  readonly outputs: readonly OutputChange[];
+  readonly operations: readonly Operation[];
+  readonly waivers: readonly Waiver[];
+  readonly imports: readonly ImportOutcome[];
+  /** Absent from a full plan. */
+  readonly selection: Selection | undefined;
+  /** The `-replace` addresses, as typed. */
+  readonly replace: readonly string[];
+  /** The `-target`, `-exclude` and `-replace` addresses that matched nothing. */
+  readonly unmatched: readonly string[];
+  readonly checks: readonly CheckResult[];
+  /** The attributes that feed some change. Drift is shown only where it touches them. */
+  readonly relevant: readonly { readonly resource: string; readonly path: Path }[];
+};
+
+export const isReplace = (action: Action): boolean =>
+  action === "delete-then-create" || action === "create-then-delete";
+
+/** Whether there is anything to apply, which is what `-detailed-exitcode` reports. */
+export function hasChanges(plan: Plan): boolean {
+  if (plan.outputs.some(({ action }) => action !== "no-op")) return true;
+  if (plan.mode === "refresh-only") return plan.drift.length > 0;
+  return plan.changes.some((change) => change.action !== "no-op" || change.movedFrom || change.importing);
+}

@@ -1,0 +1,82 @@
+import type { Address } from "../addresses/address.ts";
+import type { BlockSet } from "../addresses/block-set.ts";
+import type { ProviderRef } from "../addresses/provider.ts";
+import type { Path } from "../values/path.ts";
+import type { Revealed } from "../values/value.ts";
+
+/** Compact JSON text. Only the provider's schema can say what it means, so it is not parsed here. */
+export type RawJson = string;
+
+/** Fields that another engine wrote and plumb does not know. They survive a round trip. */
+export type UnknownFields = ReadonlyMap<string, RawJson>;
+
+export type StoredObject = {
+  readonly attributes: RawJson;
+  readonly schemaVersion: number;
+  readonly identity: { readonly version: number; readonly json: RawJson } | undefined;
+  readonly private: Uint8Array | undefined;
+  readonly tainted: boolean;
+  readonly sensitive: readonly Path[];
+  readonly dependencies: BlockSet;
+  readonly createBeforeDestroy: boolean;
+  readonly unknownFields?: UnknownFields | undefined;
+};
+
+/** Holds at least one object. */
+export type StoredInstance = {
+  readonly address: Address;
+  readonly provider: ProviderRef;
+  readonly current: StoredObject | undefined;
+  /** Old objects that a create-first replacement has not deleted yet. */
+  readonly deposed: ReadonlyMap<string, StoredObject>;
+};
+
+export type StoredOutput = { readonly value: Revealed; readonly sensitive: boolean };
+
+export type CheckStatus = "pass" | "fail" | "error" | "unknown";
+
+/** The conditions of one block, and their outcome for each of its instances. */
+export type CheckResult = {
+  readonly kind: "resource" | "output" | "check" | "var";
+  /** Without keys, such as `module.app.var.size`. */
+  readonly id: string;
+  readonly status: CheckStatus;
+  readonly objects: readonly {
+    readonly id: string;
+    readonly status: CheckStatus;
+    readonly messages: readonly string[];
+  }[];
+};
+
+/** A create that began and was never heard of again. Its object may exist. */
+export type DoubtfulCreate = { readonly address: Address; readonly planned: RawJson; readonly began: string };
+
+/** Facts that outlive a run. They are stored under the `plumb` key, when there are any. */
+export type Notes = {
+  readonly inDoubt: readonly DoubtfulCreate[];
+  /** The last partial apply, until a full one follows it. `selection` holds its flags, as typed. */
+  readonly partialApply: { readonly at: string; readonly selection: readonly string[] } | undefined;
+};
+
+export type State = {
+  /** Empty for a state that has never been written. */
+  readonly lineage: string;
+  readonly serial: number;
+  /** By `address.id`. */
+  readonly instances: ReadonlyMap<string, StoredInstance>;
+  readonly outputs: ReadonlyMap<string, StoredOutput>;
+  readonly checks: readonly CheckResult[];
+  readonly notes: Notes;
+  /** The release that wrote the file. */
+  readonly writtenBy?: string | undefined;
+  readonly unknownFields?: UnknownFields | undefined;
+};
+
+export const emptyState: State = {
+  lineage: "",
+  serial: 0,
+  instances: new Map(),
+  outputs: new Map(),
+  checks: [],
+  notes: { inDoubt: [], partialApply: undefined },
+};
