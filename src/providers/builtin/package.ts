@@ -1,0 +1,108 @@
+import type { Mode } from "../../addresses/address.ts";
+import { builtInProvider, shortSource } from "../../addresses/provider.ts";
+import { CodecError } from "../../values/codec.ts";
+import { JsonError, parseJson } from "../../values/json.ts";
+import { valueFromJson } from "../../values/json-codec.ts";
+import { partAt } from "../../values/path.ts";
+import { objectType, stringType } from "../../values/type.ts";
+import { nullValue, type Revealed, reveal, stringValue } from "../../values/value.ts";
+import { blockSchema } from "../define-schema.ts";
+import type { Provider, ProviderPackage, RemoteObject, Reply } from "../provider.ts";
+import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
+import { type ReadRemoteState, readRemoteOutputs, remoteStateSchema, validateRemoteState } from "./remote-state.ts";
+import { applyData, dataFromNullResource, dataSchema, importData, planData, readStoredData } from "./terraform-data.ts";
+
+const TYPES: Readonly<Record<Mode, ReadonlyMap<string, ResourceSchema>>> = {
+  managed: new Map([["terraform_data", dataSchema]]),
+  data: new Map([["terraform_remote_state", remoteStateSchema]]),
+  ephemeral: new Map(),
+};
+
+const schemas: ProviderSchemas = {
+  configuration: blockSchema({}),
+  meta: undefined,
+  plansDestroy: false,
+  movesState: true,
+  resource: (mode, type) => TYPES[mode].get(type),
+  resourceTypes: (mode) => [...TYPES[mode].keys()],
+  function: () => undefined,
+  functionNames: () => [],
+};
+
+const NO_OBJECT = reveal(nullValue(dataSchema.block.type));
+const FINE: Reply = { problems: [] };
+
+const refused = (summary: string, detail: string, attribute?: string): Reply => ({
+  problems: [{ severity: "error", summary, detail, path: attribute === undefined ? undefined : [{ attribute }] }],
+});
+
+const bare = (value: Revealed): RemoteObject => ({ value, private: undefined, identity: undefined });
+
+function fromStored(read: () => Revealed): Reply<{ readonly value: Revealed }> {
+  try {
+    return { ...FINE, value: read() };
+  } catch (caught) {
+    if (!(caught instanceof CodecError || caught instanceof JsonError)) throw caught;
+    return {
+      ...refused("Invalid stored object", `The state cannot be read here: ${caught.message}.`),
+      value: NO_OBJECT,
+    };
+  }
+}
+
+function validateData(config: Revealed): Reply {
+  const computed = ["id", "output"].find((name) => (partAt(config, name)?.kind ?? "null") !== "null");
+  return computed ? refused("Invalid configuration", `"${computed}" is computed, and cannot be set.`, computed) : FINE;
+}
+
+const noEphemerals = (): never => {
+  throw new Error("the built-in provider has no ephemeral resource types");
+};
+
+const builtIn = (readRemoteState: ReadRemoteState): Provider => ({
+  schemas: async () => schemas,
+  validateConfiguration: async () => FINE,
+  configure: async () => FINE,
+  validate: async (mode, _, config) =>
+    mode === "data" ? { problems: validateRemoteState(config) } : validateData(config),
+  upgrade: async (_, { json }) => fromStored(() => readStoredData(json)),
+  upgradeIdentity: async (_, { json }) =>
+    fromStored(() => valueFromJson(parseJson(json), objectType([["id", stringType]]))),
+  read: async (_, current) => ({ ...FINE, object: current }),
+
+  async plan({ prior, proposed }) {
+    const { value, requiresReplace } = planData(prior.value, proposed);
+    return { ...FINE, planned: bare(value), requiresReplace, legacy: false };
+  },
+
+  apply: async ({ planned }) => ({ ...FINE, object: bare(applyData(planned.value)), legacy: false }),
+
+  async import(type, by) {
+    const id = "id" in by ? stringValue(by.id) : (partAt(by.identity, "id") ?? nullValue(stringType));
+    return { ...FINE, objects: [{ type, ...bare(importData(id)) }] };
+  },
+
+  async move({ from, attributes }) {
+    if (from.type !== "null_resource" || shortSource(from.provider) !== "hashicorp/null") {
+      const detail = `Only a null_resource of hashicorp/null can become a terraform_data, and this is a ${from.type}.`;
+      return { ...refused("Unsupported move", detail), object: bare(NO_OBJECT) };
+    }
+    const { value, problems } = fromStored(() => dataFromNullResource(attributes.json));
+    return { problems, object: bare(value) };
+  },
+
+  readData: (_, config) => readRemoteOutputs(config, readRemoteState),
+  open: noEphemerals,
+  renew: noEphemerals,
+  release: noEphemerals,
+  call: async (name) => ({ error: `the built-in provider has no function "${name}"` }),
+  interrupt: async () => {},
+  close: async () => {},
+});
+
+export const builtInPackage = (readRemoteState: ReadRemoteState): ProviderPackage => ({
+  source: builtInProvider,
+  version: undefined,
+  checksum: "builtin",
+  start: async () => builtIn(readRemoteState),
+});

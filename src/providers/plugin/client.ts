@@ -1,0 +1,225 @@
+import type { Mode } from "../../addresses/address.ts";
+import { formatSource } from "../../addresses/provider.ts";
+import { LANGUAGE_VERSION } from "../../addresses/release.ts";
+import { failure, present } from "../../diagnostics/diagnostic.ts";
+import { CodecError } from "../../values/codec.ts";
+import { JsonError } from "../../values/json.ts";
+import { nullValue, type Revealed, reveal } from "../../values/value.ts";
+import type { Provider, ProviderProblem, Reply } from "../provider.ts";
+import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
+import type { Connection } from "./connection.ts";
+import * as wire from "./messages.ts";
+import { type Decoded, decode, ProtobufError, type Table } from "./protobuf.ts";
+import {
+  fromWire,
+  identityFromWire,
+  identityToWire,
+  leaseFromWire,
+  objectFromWire,
+  objectToWire,
+  pathFromWire,
+  problemFromWire,
+  toWire,
+} from "./translate.ts";
+
+const capabilities = { writeOnlyAllowed: true };
+const NULL = reveal(nullValue());
+
+type Common = { readonly diagnostics?: readonly Decoded<typeof wire.DIAGNOSTIC>[]; readonly deferred?: object };
+
+const refusal = (summary: string, detail: string): ProviderProblem => ({
+  severity: "error",
+  summary,
+  detail,
+  path: undefined,
+});
+
+/** Makes one call, and gives what `interpret` makes of the reply together with the provider's problems. */
+async function exchange<Request extends Table, Response extends Table, Result>(
+  connection: Connection,
+  method: wire.Method<Request, Response>,
+  request: Partial<Decoded<Request>>,
+  interpret: (reply: Decoded<Response>) => Result,
+): Promise<Reply<Result>> {
+  const encoded = await connection.send(method, request);
+  const subject = `The provider ${connection.name}`;
+  try {
+    const reply = decode(method.response, encoded);
+    const { diagnostics = [], deferred }: Common = reply;
+    const problems = diagnostics.map(problemFromWire);
+    if (!encoded) problems.push(refusal("Unsupported provider call", `${subject} does not implement ${method.name}.`));
+    if (deferred) {
+      const detail = `${subject} put off ${method.name}, which plumb had not allowed. Apply what it waits for first.`;
+      problems.push(refusal("Provider deferred a change", detail));
+    }
+    return { ...interpret(reply), problems };
+  } catch (caught) {
+    if (!(caught instanceof CodecError || caught instanceof ProtobufError || caught instanceof JsonError)) throw caught;
+    throw failure(
+      "Provider returned an invalid reply",
+      `${subject} answered ${method.name} with data that does not fit its own schema: ${caught.message}. This is a fault in the provider.`,
+    );
+  }
+}
+
+const nothing = (): object => ({});
+
+export function pluginClient(connection: Connection, loadSchemas: () => Promise<ProviderSchemas>): Provider {
+  let loading: Promise<ProviderSchemas> | undefined;
+  const schemas = (): Promise<ProviderSchemas> => {
+    loading ??= loadSchemas();
+    return loading;
+  };
+
+  async function schemaOf(mode: Mode, type: string): Promise<ResourceSchema> {
+    const schema = (await schemas()).resource(mode, type);
+    if (schema) return schema;
+    throw failure("Invalid resource type", `The provider ${connection.name} has no ${mode} resource type "${type}".`);
+  }
+
+  async function metaOf(meta: Revealed | undefined): Promise<ReturnType<typeof toWire> | undefined> {
+    const schema = (await schemas()).meta;
+    return schema && toWire(meta ?? NULL, schema.type);
+  }
+
+  return {
+    schemas,
+
+    async validateConfiguration(value) {
+      const config = toWire(value, (await schemas()).configuration.type);
+      return exchange(connection, wire.VALIDATE_PROVIDER, { config }, nothing);
+    },
+
+    async configure(value) {
+      const config = toWire(value, (await schemas()).configuration.type);
+      return exchange(
+        connection,
+        wire.CONFIGURE,
+        { terraformVersion: LANGUAGE_VERSION, config, capabilities },
+        nothing,
+      );
+    },
+
+    async validate(mode, type, value) {
+      const request = { type, config: toWire(value, (await schemaOf(mode, type)).block.type), capabilities };
+      return exchange(connection, wire.VALIDATE[mode], request, nothing);
+    },
+
+    async upgrade(type, { version, json }) {
+      const { block } = await schemaOf("managed", type);
+      return exchange(connection, wire.UPGRADE, { type, version, state: { json } }, (reply) => ({
+        value: fromWire(reply.state, block.type),
+      }));
+    },
+
+    async upgradeIdentity(type, { version, json }) {
+      const schema = await schemaOf("managed", type);
+      return exchange(connection, wire.UPGRADE_IDENTITY, { type, version, identity: { json } }, (reply) => ({
+        value: identityFromWire(reply.identity, schema) ?? NULL,
+      }));
+    },
+
+    async read(type, current, meta) {
+      const schema = await schemaOf("managed", type);
+      const request = { type, ...objectToWire(current, schema), meta: await metaOf(meta), capabilities };
+      return exchange(connection, wire.READ, request, (reply) => ({ object: objectFromWire(reply, schema) }));
+    },
+
+    async plan({ type, prior, proposed, config, meta }) {
+      const schema = await schemaOf("managed", type);
+      const request = {
+        type,
+        ...objectToWire(prior, schema),
+        proposed: toWire(proposed, schema.block.type),
+        config: toWire(config, schema.block.type),
+        meta: await metaOf(meta),
+        capabilities,
+      };
+      return exchange(connection, wire.PLAN, request, (reply) => ({
+        planned: objectFromWire(reply, schema),
+        requiresReplace: reply.requiresReplace.map(pathFromWire),
+        legacy: reply.legacy,
+      }));
+    },
+
+    async apply({ type, prior, planned, config, meta }) {
+      const schema = await schemaOf("managed", type);
+      const request = {
+        type,
+        ...objectToWire(planned, schema),
+        prior: toWire(prior, schema.block.type),
+        config: toWire(config, schema.block.type),
+        meta: await metaOf(meta),
+      };
+      return exchange(connection, wire.APPLY, request, (reply) => ({
+        object: objectFromWire(reply, schema),
+        legacy: reply.legacy,
+      }));
+    },
+
+    async import(type, by) {
+      const [all, schema] = [await schemas(), await schemaOf("managed", type)];
+      const key = "id" in by ? by : { identity: identityToWire(by.identity, schema) };
+      return exchange(connection, wire.IMPORT, { type, ...key, capabilities }, (reply) => ({
+        objects: reply.objects.map((object) => {
+          const own = all.resource("managed", object.type);
+          if (!own) throw new CodecError(`there is no resource type "${object.type}"`);
+          return { type: object.type, ...objectFromWire(object, own) };
+        }),
+      }));
+    },
+
+    async move({ from, type, attributes, identity, private: data }) {
+      const schema = await schemaOf("managed", type);
+      const request = {
+        sourceProvider: formatSource(from.provider),
+        sourceType: from.type,
+        version: attributes.version,
+        state: attributes,
+        type,
+        private: data,
+        identity,
+        identityVersion: identity?.version,
+      };
+      return exchange(connection, wire.MOVE, request, (reply) => ({ object: objectFromWire(reply, schema) }));
+    },
+
+    async readData(type, config, meta) {
+      const { block } = await schemaOf("data", type);
+      const request = { type, config: toWire(config, block.type), meta: await metaOf(meta), capabilities };
+      return exchange(connection, wire.READ_DATA, request, (reply) => ({ value: fromWire(reply.state, block.type) }));
+    },
+
+    async open(type, config) {
+      const { block } = await schemaOf("ephemeral", type);
+      return exchange(connection, wire.OPEN, { type, config: toWire(config, block.type), capabilities }, (reply) => ({
+        ...leaseFromWire(reply),
+        value: fromWire(reply.result, block.type),
+      }));
+    },
+
+    renew: (type, lease) => exchange(connection, wire.RENEW, { type, private: lease.private }, leaseFromWire),
+
+    release: (type, lease) => exchange(connection, wire.RELEASE, { type, private: lease.private }, nothing),
+
+    async call(name, values) {
+      const signature = (await schemas()).function(name);
+      if (!signature) return { error: `the provider ${connection.name} has no function "${name}"` };
+      const { parameters, variadic, returns } = signature;
+      const args = values.map((value, at) => toWire(value, present(parameters[at] ?? variadic, "parameter").type));
+      const { problems, ...result } = await exchange(connection, wire.CALL_FUNCTION, { name, args }, (reply) =>
+        reply.error
+          ? { error: reply.error.text, argument: reply.error.argument }
+          : { value: fromWire(reply.result, returns) },
+      );
+      return problems[0] ? { error: problems[0].detail } : result;
+    },
+
+    async interrupt() {
+      // A provider that is gone has stopped, and its calls in flight report how.
+      await connection.send(wire.STOP, {}).catch(() => {});
+    },
+
+    close: () => connection.close(),
+  };
+}

@@ -1,0 +1,23 @@
+import type { ProviderSource } from "../../addresses/provider.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Keeps one binary's encoded schemas between runs. Neither call rejects: a cache that fails is a cache that misses. */
+export type SchemaCache = {
+  read(): Promise<Uint8Array | undefined>;
+  write(schemas: Uint8Array): Promise<void>;
+};
+
+export type PluginOptions = {
+  readonly executable: string;
+  readonly source: ProviderSource;
+  /** The provider's working directory. */
+  readonly directory: string;
+  readonly env: Environment;
+  /** Takes the provider's log, a line at a time and without the newline, when `TF_LOG` in `env` asks for one. */
+  readonly log?: ((line: string) => void) | undefined;
+  readonly schemaCache?: SchemaCache | undefined;
+  /** By default TLS is used only where providers listen on TCP, which is on Windows. */
+  readonly tls?: boolean | undefined;
+  readonly startTimeoutMs?: number | undefined;
+};

@@ -1,0 +1,38 @@
+import { failure } from "../../diagnostics/diagnostic.ts";
+import { decideEqual } from "../../values/equality.ts";
+import { formatPath, type Path, partAt, stepKey } from "../../values/path.ts";
+import { sortedByKey } from "../../values/text.ts";
+import { nullValue, unknownValue, type Value } from "../../values/value.ts";
+import type { BlockSchema } from "../schema.ts";
+import { holdsOne, nestedAt } from "./walk.ts";
+
+/** Of the paths that a provider says would force a replacement, those that do change. */
+export function replacePaths(schema: BlockSchema, prior: Value, planned: Value, candidates: readonly Path[]): Path[] {
+  if (prior.kind === "null" || planned.kind === "null") return [];
+  const changing = candidates.filter((path) => {
+    const [before, after] = [reach(prior, path), reach(planned, path)];
+    if (!before && !after) {
+      throw failure(
+        "Provider produced invalid plan",
+        `The provider says that ${formatPath(path)} forces a replacement, but neither the prior nor the planned object has it. This is a fault in the provider.`,
+      );
+    }
+    // A write-only value is null on both sides, so only the provider can know.
+    return isWriteOnly(schema, path) || decideEqual(before ?? nullValue(), after ?? nullValue()) !== true;
+  });
+  return [...sortedByKey(changing.map((path) => [formatPath(path), path])).values()];
+}
+
+/** Whatever is inside an unknown is unknown, and a set stands for its elements. */
+function reach(value: Value | undefined, [step, ...rest]: Path): Value | undefined {
+  if (!value || !step || value.type.kind === "set") return value;
+  return value.kind === "unknown" ? unknownValue() : reach(partAt(value, stepKey(step)), rest);
+}
+
+function isWriteOnly(schema: BlockSchema, [step, ...rest]: Path): boolean {
+  if (!step || !schema.hasWriteOnly) return false;
+  const name = String(stepKey(step));
+  if (schema.attributes.get(name)?.writeOnly) return true;
+  const nested = nestedAt(schema, name);
+  return nested !== undefined && isWriteOnly(nested.schema, holdsOne(nested) ? rest : rest.slice(1));
+}
