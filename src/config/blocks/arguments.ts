@@ -1,0 +1,136 @@
+import { failure } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/source.ts";
+import { evaluate } from "../../language/evaluate.ts";
+import { readBody } from "../../syntax/body.ts";
+import { asList, asNative, asTraversal } from "../../syntax/static.ts";
+import type { Attribute, BodyContent, Expression, SyntaxBlock, Traversal } from "../../syntax/tree.ts";
+import { ConversionError, convert } from "../../values/convert.ts";
+import { boolType, stringType, type Type } from "../../values/type.ts";
+import type { Value } from "../../values/value.ts";
+import type { Condition, LocalProvider, Repetition } from "../module.ts";
+
+export const unlabelled = (...types: string[]): [string, string[]][] => types.map((type) => [type, []]);
+
+function constant({ name, expression }: Attribute, type: Type): Value {
+  try {
+    const value = convert(evaluate(expression, {}), type);
+    if (value.kind !== "null") return value;
+    throw failure("Unsuitable value type", `"${name}" cannot be null.`, expression.range);
+  } catch (caught) {
+    if (!(caught instanceof ConversionError)) throw caught;
+    throw failure("Unsuitable value type", `Unsuitable value for "${name}": ${caught.message}.`, expression.range);
+  }
+}
+
+export function constantText(attribute: Attribute | undefined): string | undefined {
+  const value = attribute && constant(attribute, stringType);
+  return value?.kind === "string" ? value.value : undefined;
+}
+
+export function constantFlag(attribute: Attribute | undefined): boolean | undefined {
+  const value = attribute && constant(attribute, boolType);
+  return value?.kind === "bool" ? value.value : undefined;
+}
+
+export function expressionOf({ attributes }: BodyContent, name: string): Expression {
+  const attribute = attributes.get(name);
+  if (!attribute) throw new Error(`"${name}" was not declared as required`);
+  return attribute.expression;
+}
+
+export const blocksOf = ({ blocks }: BodyContent, type: string): SyntaxBlock[] =>
+  blocks.filter((block) => block.type === type);
+
+export function onlyBlock(content: BodyContent, type: string): SyntaxBlock | undefined {
+  const [first, second] = blocksOf(content, type);
+  if (second) throw failure(`Duplicate ${type} block`, `Only one ${type} block is allowed here.`, second.header);
+  return first;
+}
+
+const NAME = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+
+export function checkedName(name: string, what: string, at: Range | undefined): string {
+  if (NAME.test(name)) return name;
+  throw failure(
+    `Invalid ${what} name`,
+    "A name starts with a letter or an underscore, and holds only letters, digits, underscores and dashes.",
+    at,
+  );
+}
+
+export const labelOf = (block: SyntaxBlock, index: number, what: string): string =>
+  checkedName(block.labels[index] ?? "", what, block.labelRanges[index]);
+
+export function listOf(attribute: Attribute | undefined): readonly Expression[] {
+  const items = attribute ? asList(attribute.expression) : [];
+  if (items) return items;
+  throw failure("Invalid expression", `"${attribute?.name}" needs a list, written out in brackets.`, attribute?.range);
+}
+
+/** Terraform 0.11 put references in quotes, and later releases still read that form. */
+export function unquoted(expression: Expression): Expression {
+  if (expression.kind !== "string") return asNative(expression);
+  return asNative({ kind: "json-string", value: expression.value, range: expression.range });
+}
+
+export function referenceIn(expression: Expression): Traversal {
+  const traversal = asTraversal(unquoted(expression));
+  if (traversal) return traversal;
+  throw failure(
+    "Invalid expression",
+    "Only a reference may stand here: a name with attributes or constant keys, and no calculation.",
+    expression.range,
+  );
+}
+
+export const dependsOnOf = ({ attributes }: BodyContent): Traversal[] =>
+  listOf(attributes.get("depends_on")).map(referenceIn);
+
+export function repetitionOf({ attributes }: BodyContent, enabled: Attribute | undefined): Repetition | undefined {
+  const given = [
+    ["count", attributes.get("count")],
+    ["for_each", attributes.get("for_each")],
+    ["enabled", enabled],
+  ] as const;
+  const [first, second] = given.flatMap(([kind, attribute]) => (attribute ? [{ kind, attribute }] : []));
+  if (first && second) {
+    throw failure(
+      `Invalid combination of "${first.kind}" and "${second.kind}"`,
+      "Each of them decides how many instances there are, so only one can be set.",
+      second.attribute.nameRange,
+    );
+  }
+  return first && { kind: first.kind, expression: first.attribute.expression };
+}
+
+export function conditionsOf(content: BodyContent, type: string): Condition[] {
+  return blocksOf(content, type).map((block) => {
+    const rule = readBody(block.body, { required: ["condition", "error_message"] });
+    return {
+      condition: expressionOf(rule, "condition"),
+      message: expressionOf(rule, "error_message"),
+      at: block.header,
+    };
+  });
+}
+
+export function localProviderOf(written: Expression): LocalProvider {
+  const expression = unquoted(written);
+  const at = written.range;
+  const traversal = asTraversal(expression.kind === "index" ? expression.collection : expression);
+  const [alias, fixedKey, extra] = traversal?.steps ?? [];
+  if (traversal && !alias) return { name: traversal.root, alias: undefined, key: undefined, at };
+  if (traversal && alias?.kind === "attribute" && !extra) {
+    const named = { name: traversal.root, alias: alias.name, at };
+    if (!fixedKey) return { ...named, key: expression.kind === "index" ? expression.key : undefined };
+    if (fixedKey.kind === "string") return { ...named, key: { kind: "string", value: fixedKey.key, range: at } };
+  }
+  throw failure(
+    "Invalid provider configuration reference",
+    "Name a provider and, after a dot, its alias if it has one: aws or aws.west.",
+    at,
+  );
+}
+
+export const unsupported = (what: string, advice: string, at: Range): Error =>
+  failure(`Unsupported feature: ${what}`, `plumb does not support ${what}. ${advice}`, at);

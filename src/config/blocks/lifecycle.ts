@@ -1,0 +1,65 @@
+import type { Mode } from "../../addresses/address.ts";
+import { type Diagnostic, failure, warning } from "../../diagnostics/diagnostic.ts";
+import { readBody } from "../../syntax/body.ts";
+import { asKeyword, asNative } from "../../syntax/static.ts";
+import type { Attribute, Body, Step } from "../../syntax/tree.ts";
+import type { PathStep } from "../../values/path.ts";
+import { normalizeText } from "../../values/text.ts";
+import type { Lifecycle } from "../module.ts";
+import { blocksOf, conditionsOf, constantFlag, listOf, referenceIn, unlabelled, unsupported } from "./arguments.ts";
+
+const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+
+const SHAPE = {
+  attributes: [...MANAGED_ONLY, "enabled", "destroy"],
+  blocks: new Map(unlabelled("precondition", "postcondition", "action_trigger")),
+};
+
+export function pathStepOf(step: Step): PathStep {
+  if (step.kind === "attribute") return { attribute: step.name };
+  return { key: step.kind === "string" ? normalizeText(step.key) : Number(step.text) };
+}
+
+function ignoredOf(attribute: Attribute | undefined, warn: (warning: Diagnostic) => void): Lifecycle["ignoreChanges"] {
+  if (attribute && asKeyword(attribute.expression) === "all") return "all";
+  return listOf(attribute).map((item) => {
+    if (item.kind === "string" && item.value === "*") {
+      throw failure("Invalid ignore_changes wildcard", "To ignore everything, write ignore_changes = all.", item.range);
+    }
+    if (item.kind === "string") {
+      warn(warning("Quoted references are deprecated", "Remove the quotes around this name.", item.range));
+    }
+    const { root, steps } = referenceIn(item);
+    return { path: [{ attribute: root }, ...steps.map(pathStepOf)], at: item.range };
+  });
+}
+
+export function readLifecycle(
+  body: Body,
+  mode: Mode,
+  warn: (warning: Diagnostic) => void,
+): { readonly lifecycle: Lifecycle; readonly enabled: Attribute | undefined } {
+  const content = readBody(body, SHAPE);
+  const { attributes } = content;
+  const [trigger] = blocksOf(content, "action_trigger");
+  if (trigger) throw unsupported("action_trigger blocks", "Run this configuration with Terraform.", trigger.header);
+  const destroy = attributes.get("destroy");
+  if (destroy) throw unsupported("lifecycle.destroy", "Use a removed block to forget an object.", destroy.range);
+  const misplaced = MANAGED_ONLY.map((name) => attributes.get(name)).find((found) => found && mode !== "managed");
+  if (misplaced) {
+    throw failure(
+      `Invalid ${mode} resource lifecycle argument`,
+      `"${misplaced.name}" applies only to resource blocks.`,
+      misplaced.nameRange,
+    );
+  }
+  const lifecycle = {
+    createBeforeDestroy: constantFlag(attributes.get("create_before_destroy")) ?? false,
+    preventDestroy: constantFlag(attributes.get("prevent_destroy")) ?? false,
+    ignoreChanges: ignoredOf(attributes.get("ignore_changes"), warn),
+    replaceTriggeredBy: listOf(attributes.get("replace_triggered_by")).map(asNative),
+    preconditions: conditionsOf(content, "precondition"),
+    postconditions: conditionsOf(content, "postcondition"),
+  };
+  return { lifecycle, enabled: attributes.get("enabled") };
+}

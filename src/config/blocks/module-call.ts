@@ -1,0 +1,51 @@
+import { failure } from "../../diagnostics/diagnostic.ts";
+import { readAttributes, readBody, readPartOfBody } from "../../syntax/body.ts";
+import { asItems } from "../../syntax/static.ts";
+import type { Attribute, SyntaxBlock } from "../../syntax/tree.ts";
+import type { ModuleCall } from "../module.ts";
+import {
+  dependsOnOf,
+  expressionOf,
+  labelOf,
+  localProviderOf,
+  onlyBlock,
+  repetitionOf,
+  unlabelled,
+} from "./arguments.ts";
+import { withEscaped } from "./resource.ts";
+
+const SHAPE = {
+  required: ["source"],
+  attributes: ["version", "count", "for_each", "depends_on", "providers"],
+  blocks: new Map(unlabelled("lifecycle", "_")),
+};
+
+function passedProviders({ expression }: Attribute): ModuleCall["providers"] {
+  const items = asItems(expression);
+  if (!items) throw failure("Invalid expression", "providers needs a map, written out in braces.", expression.range);
+  const seen = new Set<string>();
+  return items.map(({ key, value }) => {
+    const inChild = localProviderOf(key);
+    const name = `${inChild.name}.${inChild.alias}`;
+    if (seen.has(name)) throw failure("Duplicate provider address", "This name is given twice.", key.range);
+    seen.add(name);
+    return { inChild, inParent: localProviderOf(value) };
+  });
+}
+
+export function readModuleCall(block: SyntaxBlock): ModuleCall {
+  const content = readPartOfBody(block.body, SHAPE);
+  const lifecycle = onlyBlock(content, "lifecycle");
+  const enabled = lifecycle && readBody(lifecycle.body, { attributes: ["enabled"] }).attributes.get("enabled");
+  const providers = content.attributes.get("providers");
+  return {
+    name: labelOf(block, 0, "module instance"),
+    at: block.header,
+    source: expressionOf(content, "source"),
+    version: content.attributes.get("version")?.expression,
+    inputs: readAttributes(withEscaped(content.rest, onlyBlock(content, "_"))),
+    repetition: repetitionOf(content, enabled),
+    providers: providers && passedProviders(providers),
+    dependsOn: dependsOnOf(content),
+  };
+}

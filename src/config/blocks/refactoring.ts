@@ -1,0 +1,97 @@
+import { blockOf } from "../../addresses/address.ts";
+import { patternOf } from "../../addresses/parse.ts";
+import { failure } from "../../diagnostics/diagnostic.ts";
+import { readBody } from "../../syntax/body.ts";
+import { asNative } from "../../syntax/static.ts";
+import type { Expression, SyntaxBlock } from "../../syntax/tree.ts";
+import type { Import, Moved, Removed } from "../module.ts";
+import { stepsOf } from "../steps.ts";
+import {
+  blocksOf,
+  constantFlag,
+  expressionOf,
+  localProviderOf,
+  onlyBlock,
+  referenceIn,
+  unlabelled,
+} from "./arguments.ts";
+import { readProvisioner } from "./provisioner.ts";
+
+export function readMoved({ body, header: at }: SyntaxBlock): Moved {
+  const content = readBody(body, { required: ["from", "to"] });
+  const from = patternOf(referenceIn(expressionOf(content, "from")));
+  const to = patternOf(referenceIn(expressionOf(content, "to")));
+  if (from.resource?.mode !== to.resource?.mode || from.resource?.mode === "ephemeral") {
+    const detail = '"from" and "to" must both be modules, both be resources or both be data sources.';
+    throw failure('Invalid "moved" addresses', detail, at);
+  }
+  return { from, to, at };
+}
+
+const REMOVED_SHAPE = {
+  required: ["from"],
+  blocks: new Map([...unlabelled("lifecycle", "connection"), ["provisioner", ["type"]]]),
+};
+
+export function readRemoved({ body, header: at }: SyntaxBlock): Removed {
+  const content = readBody(body, REMOVED_SHAPE);
+  const written = referenceIn(expressionOf(content, "from"));
+  const from = patternOf(written);
+  if (from.calls.some(({ key }) => key !== null) || (from.resource && from.resource.key !== null)) {
+    const summary = `${from.resource?.key == null ? "Module" : "Resource"} instance keys not allowed`;
+    throw failure(summary, "A removed block covers all instances, so its address has no keys.", written.range);
+  }
+  if (from.resource && from.resource.mode !== "managed") {
+    throw failure("Data source address not allowed", "Only a resource or a module can be removed.", written.range);
+  }
+  const provisioners = blocksOf(content, "provisioner").map(readProvisioner);
+  const misplaced = provisioners.find(({ when }) => when !== "destroy" || !from.resource);
+  if (misplaced) {
+    const detail = "Here a provisioner needs when = destroy, and the address of a resource.";
+    throw failure("Invalid provisioner block", detail, misplaced.at);
+  }
+  const lifecycle = onlyBlock(content, "lifecycle");
+  const destroy = lifecycle && readBody(lifecycle.body, { attributes: ["destroy"] }).attributes.get("destroy");
+  if (!destroy) {
+    // A default would silently do the opposite of what one engine's users expect.
+    const detail =
+      "Without it Terraform destroys the objects and OpenTofu forgets them. " +
+      "Say which you mean: lifecycle { destroy = true } or lifecycle { destroy = false }.";
+    throw failure("Missing lifecycle destroy argument in removed block", detail, at);
+  }
+  return { from, destroy: constantFlag(destroy) ?? true, provisioners, at };
+}
+
+function importTarget(written: Expression): Import["to"] {
+  const at = written.range;
+  const invalid = (detail: string): Error => failure("Invalid import address", detail, at);
+  const names: string[] = [];
+  const keys: (Expression | undefined)[] = [];
+  for (const step of stepsOf(asNative(written)) ?? []) {
+    if (typeof step === "string") names.push(step);
+    else if (names.length % 2 === 0 && !keys[names.length / 2 - 1]) keys[names.length / 2 - 1] = step;
+    else throw invalid("A key can follow only the name of a module call or of a resource.");
+  }
+  const path: string[] = [];
+  while (names[0] === "module" && names.length > 2) path.push(names.splice(0, 2)[1] ?? "");
+  const [type, name, extra] = names;
+  if (type === "data" || type === "ephemeral") throw invalid("Only a managed resource can be imported.");
+  if (!type || !name || extra || type === "module") throw invalid('"to" must be the address of a resource instance.');
+  const allKeys = Array.from({ length: path.length + 1 }, (_, depth) => keys[depth]);
+  return { block: blockOf(path, "managed", type, name), keys: allKeys, at };
+}
+
+export function readImport({ body, header: at }: SyntaxBlock): Import {
+  const content = readBody(body, { required: ["to"], attributes: ["id", "identity", "for_each", "provider"] });
+  const { attributes } = content;
+  const [id, identity, provider] = [attributes.get("id"), attributes.get("identity"), attributes.get("provider")];
+  const given = id ?? identity;
+  if (!given || (id && identity)) throw failure("Invalid import block", 'Set either "id" or "identity".', at);
+  return {
+    to: importTarget(expressionOf(content, "to")),
+    by: { kind: id ? "id" : "identity", expression: given.expression },
+    forEach: attributes.get("for_each")?.expression,
+    provider: provider && localProviderOf(provider.expression),
+    at,
+  };
+}

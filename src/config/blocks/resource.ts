@@ -1,0 +1,88 @@
+import type { Mode } from "../../addresses/address.ts";
+import { type Diagnostic, failure } from "../../diagnostics/diagnostic.ts";
+import { readBody, readPartOfBody } from "../../syntax/body.ts";
+import type { Body, BodyShape, SyntaxBlock } from "../../syntax/tree.ts";
+import type { Check, Resource } from "../module.ts";
+import {
+  blocksOf,
+  conditionsOf,
+  dependsOnOf,
+  labelOf,
+  localProviderOf,
+  onlyBlock,
+  repetitionOf,
+  unlabelled,
+} from "./arguments.ts";
+import { readLifecycle } from "./lifecycle.ts";
+import { readProvisioner } from "./provisioner.ts";
+
+const attributes = ["count", "for_each", "provider", "depends_on"];
+const READ_ONLY_SHAPE: BodyShape = { attributes, blocks: new Map(unlabelled("lifecycle", "_")) };
+const MANAGED_SHAPE: BodyShape = {
+  attributes,
+  blocks: new Map([...unlabelled("lifecycle", "_", "connection"), ["provisioner", ["type"]]]),
+};
+
+/** Overrides replace nested blocks whole, except `lifecycle`, which they change an argument at a time. */
+function lifecycleBody(body: Body, shape: BodyShape): Body {
+  if (body.kind === "merged") {
+    const [base, override] = [lifecycleBody(body.base, shape), lifecycleBody(body.override, shape)];
+    return { kind: "merged", base, override, range: body.range };
+  }
+  const block = onlyBlock(readPartOfBody(body, shape), "lifecycle");
+  return block?.body ?? { kind: "native", attributes: [], blocks: [], range: body.range };
+}
+
+/** A `_` block holds arguments whose names would otherwise be taken for meta-arguments. */
+export const withEscaped = (body: Body, escaped: SyntaxBlock | undefined): Body =>
+  escaped ? { kind: "merged", base: body, override: escaped.body, range: body.range } : body;
+
+export function readResource(block: SyntaxBlock, mode: Mode, warn: (warning: Diagnostic) => void): Resource {
+  const type = labelOf(block, 0, "resource type");
+  const name = labelOf(block, 1, "resource");
+  const shape = mode === "managed" ? MANAGED_SHAPE : READ_ONLY_SHAPE;
+  const content = readPartOfBody(block.body, shape);
+  const { lifecycle, enabled } = readLifecycle(lifecycleBody(block.body, shape), mode, warn);
+  const provider = content.attributes.get("provider");
+  return {
+    mode,
+    type,
+    name,
+    at: block.header,
+    body: withEscaped(content.rest, onlyBlock(content, "_")),
+    repetition: repetitionOf(content, enabled),
+    provider: provider
+      ? localProviderOf(provider.expression)
+      : { name: impliedProviderName(type), alias: undefined, key: undefined, at: block.header },
+    dependsOn: dependsOnOf(content),
+    lifecycle,
+    provisioners: blocksOf(content, "provisioner").map(readProvisioner),
+    check: undefined,
+  };
+}
+
+export const impliedProviderName = (type: string): string => type.split("_")[0] ?? type;
+
+const CHECK_SHAPE: BodyShape = { blocks: new Map([...unlabelled("assert"), ["data", ["type", "name"]]]) };
+
+export function readCheck(
+  block: SyntaxBlock,
+  warn: (warning: Diagnostic) => void,
+): { readonly check: Check; readonly data: Resource | undefined } {
+  const name = labelOf(block, 0, "check block");
+  const content = readBody(block.body, CHECK_SHAPE);
+  const assertions = conditionsOf(content, "assert");
+  if (assertions.length === 0) {
+    throw failure("Zero assert blocks", "A check block needs at least one assert block.", block.header);
+  }
+  const nested = onlyBlock(content, "data");
+  const data = nested && { ...readResource(nested, "data", warn), check: name };
+  if (data?.repetition) {
+    throw failure(
+      `Invalid "${data.repetition.kind}" attribute`,
+      "A data source inside a check block has exactly one instance.",
+      data.repetition.expression.range,
+    );
+  }
+  return { check: { name, assertions, at: block.header }, data };
+}

@@ -1,0 +1,81 @@
+import { modulePathId } from "../addresses/address.ts";
+import { failure, present } from "../diagnostics/diagnostic.ts";
+import { didYouMean } from "../diagnostics/suggestion.ts";
+import type { Mention } from "./mentions.ts";
+import type { ModuleTree } from "./module.ts";
+import { expansionName, type Node, type NodeOf, type ReferenceGraph } from "./node.ts";
+import { outputNamed, type Reference, referenceOf } from "./references.ts";
+
+const UNDECLARED = { var: "input variable", local: "local value", module: "module", resource: "resource" } as const;
+
+function requireRepetition(reference: Reference, { traversal, repetition, afterwards }: Mention): void {
+  const at = traversal.range;
+  if (reference.kind === "count" && repetition !== "count") {
+    const detail = "count.index has a meaning only in a resource, data or module block that sets count.";
+    throw failure('Reference to "count" in non-counted context', detail, at);
+  }
+  if (reference.kind === "each" && repetition !== "for_each") {
+    const detail = "each.key and each.value have a meaning only in a block that sets for_each.";
+    throw failure('Reference to "each" in context without for_each', detail, at);
+  }
+  if (reference.kind === "self" && !afterwards) {
+    throw failure('Invalid "self" reference', "self has a meaning only in a provisioner or a postcondition.", at);
+  }
+}
+
+function checkResourceMention(from: Node, to: NodeOf<"resource">, mention: Mention, reference: Reference): void {
+  const { traversal } = mention;
+  const { check, repetition } = to.resource;
+  if (check !== undefined && !(from.kind === "check" && from.check.name === check)) {
+    const detail = `${to.id} belongs to the check block "${check}", and can be used only there.`;
+    throw failure("Reference to scoped resource", detail, traversal.range);
+  }
+  const next = traversal.steps[reference.steps];
+  if (
+    mention.kind === "depends_on" &&
+    traversal.steps.slice(reference.steps).some(({ kind }) => kind === "attribute")
+  ) {
+    const detail = "depends_on lists whole objects, not their attributes. Remove the attribute.";
+    throw failure("Invalid depends_on reference", detail, traversal.range);
+  }
+  if (repetition?.kind === "count" && next?.kind === "attribute") {
+    const detail = `${to.id} sets count, so name one of its instances, as in [0].${next.name} or [*].${next.name}.`;
+    throw failure("Missing resource instance key", detail, traversal.range);
+  }
+}
+
+function moduleTargets(whole: NodeOf<"module">, { traversal }: Mention, named: ReferenceGraph["named"]): Node[] {
+  const { call, child, tree } = whole;
+  const name = outputNamed(traversal, call.repetition !== undefined && call.repetition.kind !== "enabled");
+  if (name === undefined) return [whole];
+  const output = named.get(child)?.get(`output.${name}`);
+  // try(module.m.absent, ...) is valid, so a missing output is left for evaluation to report.
+  if (!output) return [whole];
+  return [present(named.get(tree)?.get(expansionName(call.name)), "the call's expansion"), output];
+}
+
+/** The nodes that a reference reaches. Throws if it names nothing, or nothing that may be named there. */
+export function targetsOf(from: Node, mention: Mention, named: ReferenceGraph["named"]): Node[] {
+  const { traversal } = mention;
+  const reference = referenceOf(traversal);
+  requireRepetition(reference, mention);
+  const { kind } = reference;
+  if (kind !== "var" && kind !== "local" && kind !== "module" && kind !== "resource") return [];
+
+  const tree: ModuleTree = (mention.inCaller && from.tree.caller?.parent) || from.tree;
+  const name = kind === "resource" ? reference.name : `${kind}.${reference.name}`;
+  const to = named.get(tree)?.get(name);
+  if (!to || (kind === "resource" && to.kind !== "resource")) {
+    const where = tree.caller ? modulePathId(tree.path) : "the root module";
+    const suggestion = didYouMean(name, named.get(tree)?.keys() ?? []);
+    const detail = `${name} is not declared in ${where}.${suggestion}`;
+    throw failure(`Reference to undeclared ${UNDECLARED[kind]}`, detail, traversal.range);
+  }
+  if (to === from) {
+    if (from.kind === "variable" || mention.afterwards) return [];
+    const summary = from.kind === "local" ? "Self-referencing local value" : "Self-referential block";
+    throw failure(summary, `${name} cannot be used to work out its own value.`, traversal.range);
+  }
+  if (to.kind === "resource") checkResourceMention(from, to, mention, reference);
+  return to.kind === "module" ? moduleTargets(to, mention, named) : [to];
+}

@@ -1,0 +1,128 @@
+import { modulePathId } from "../addresses/address.ts";
+import { formatSource, impliedSource, type ProviderRef, type ProviderSource } from "../addresses/provider.ts";
+import { error, failure, type Problems } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/source.ts";
+import type { Expression } from "../syntax/tree.ts";
+import { providerKey } from "./blocks/provider.ts";
+import type { Module, ModuleTree, ProviderBlock } from "./module.ts";
+
+type Named = {
+  readonly name: string;
+  readonly alias: string | undefined;
+  readonly key?: Expression | undefined;
+  readonly at?: Range | undefined;
+};
+
+export const sourceOfProvider = (module: Module, localName: string): ProviderSource =>
+  module.requiredProviders.get(localName)?.source ?? impliedSource(localName);
+
+/** Local names differ between modules, so a configuration is found by its source and alias. */
+const means = (module: Module, named: Named, source: ProviderSource, alias: string | undefined): boolean =>
+  named.alias === alias && sourceOfProvider(module, named.name).id === source.id;
+
+export const providerBlockFor = (
+  module: Module,
+  { source, alias }: Omit<ProviderRef, "module">,
+): ProviderBlock | undefined => [...module.providers.values()].find((block) => means(module, block, source, alias));
+
+export type ResolvedProvider = {
+  readonly ref: ProviderRef;
+  /** Picks the instance of a provider that has `for_each`. `call` is the module whose call holds the expression. */
+  readonly key: { readonly expression: Expression; readonly call: ModuleTree | undefined } | undefined;
+};
+
+/** Follows `providers` arguments and inheritance upwards, to the module that configures the provider. */
+export function traceProvider(start: ModuleTree, named: Named): ResolvedProvider {
+  let tree = start;
+  let source = sourceOfProvider(tree.module, named.name);
+  let { alias } = named;
+  let key: ResolvedProvider["key"] = named.key && { expression: named.key, call: undefined };
+  for (;;) {
+    const { module, caller } = tree;
+    const passed = caller?.call.providers?.find(({ inChild }) => means(module, inChild, source, alias))?.inParent;
+    if (caller && passed) {
+      if (passed.key) key = { expression: passed.key, call: tree };
+      source = sourceOfProvider(caller.parent.module, passed.name);
+      alias = passed.alias;
+    } else if (providerBlockFor(module, { source, alias }) || (!caller && alias === undefined)) {
+      return { ref: { source, module: tree.path, alias }, key };
+    }
+    if (!caller || (!passed && alias !== undefined)) {
+      throw failure(
+        "Provider configuration not present",
+        `No provider block has the alias "${alias}" for ${formatSource(source)}. ` +
+          "Declare it, or pass it to this module in the providers argument of its call.",
+        named.at,
+      );
+    }
+    tree = caller.parent;
+  }
+}
+
+export const resolveProvider = (tree: ModuleTree, named: Named): ProviderRef => traceProvider(tree, named).ref;
+
+const isEmpty = ({ body, version }: ProviderBlock): boolean =>
+  !version &&
+  (body.kind === "native"
+    ? body.attributes.length + body.blocks.length === 0
+    : body.kind === "json" && body.properties.length === 0);
+
+/** Checks the providers that a module's call passes to it, and those that it configures for itself. */
+export function checkPassedProviders(tree: ModuleTree, problems: Problems): void {
+  const { module, caller } = tree;
+  if (!caller) return;
+  const passed = new Map(caller.call.providers?.map((entry) => [providerKey(entry.inChild), entry]));
+  const where = modulePathId(tree.path);
+
+  for (const [key, { inChild, inParent }] of passed) {
+    const own = module.providers.get(key);
+    if (own && !isEmpty(own)) {
+      const detail = `${where} configures ${key} itself, so it cannot be given another. Remove one of the two.`;
+      problems.add(error("Cannot override provider configuration", detail, inChild.at));
+    }
+    const wanted = sourceOfProvider(module, inChild.name);
+    const given = sourceOfProvider(caller.parent.module, inParent.name);
+    if (wanted.id !== given.id) {
+      const detail =
+        `In ${where} "${inChild.name}" means ${formatSource(wanted)}, but "${inParent.name}" here means ` +
+        `${formatSource(given)}. Give both the same source in required_providers.`;
+      problems.add(error("Provider type mismatch", detail, inParent.at));
+    }
+    problems.attempt(() => traceProvider(caller.parent, inParent));
+  }
+
+  for (const [name, { aliases }] of module.requiredProviders) {
+    for (const key of aliases.map((alias) => providerKey({ name, alias }))) {
+      if (passed.has(key) || module.providers.has(key)) continue;
+      const detail = `${where} expects to be given ${key}. Add it to the providers argument of this call.`;
+      problems.add(error("Missing required provider configuration", detail, caller.call.at));
+    }
+  }
+
+  const configures = [...module.providers].some(([key, block]) => !isEmpty(block) && !passed.has(key));
+  for (let above: ModuleTree["caller"] = caller; configures && above; above = above.parent.caller) {
+    const at = above.call.repetition?.expression.range ?? above.call.dependsOn[0]?.range;
+    if (!at) continue;
+    const detail = `${where} has provider blocks of its own. Move them to the root module and pass them down.`;
+    problems.add(error("Module is incompatible with count, for_each, and depends_on", detail, at));
+  }
+}
+
+export type Requirement = { readonly source: ProviderSource; readonly constraints: readonly string[] };
+
+/** Every provider that the modules name, with all the version constraints on it. */
+export function requirementsOf(trees: Iterable<ModuleTree>): Requirement[] {
+  const found = new Map<string, { source: ProviderSource; constraints: string[] }>();
+  for (const { module } of trees) {
+    const need = (name: string, constraint?: string): void => {
+      const source = sourceOfProvider(module, name);
+      const requirement = found.get(source.id) ?? { source, constraints: [] };
+      if (constraint && !requirement.constraints.includes(constraint)) requirement.constraints.push(constraint);
+      found.set(source.id, requirement);
+    };
+    for (const [name, { version }] of module.requiredProviders) need(name, version?.constraint);
+    for (const { name, version } of module.providers.values()) need(name, version?.constraint);
+    for (const { provider } of module.resources.values()) need(provider.name);
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,180 @@
+import { localName, type Mode } from "../addresses/address.ts";
+import { type Diagnostic, failure, Problems } from "../diagnostics/diagnostic.ts";
+import { placeOf, type Range, type SourceFile } from "../diagnostics/source.ts";
+import { readAttributes, readBody, readPartOfBody } from "../syntax/body.ts";
+import { parseFile } from "../syntax/parse.ts";
+import type { Attribute, Body, SyntaxBlock } from "../syntax/tree.ts";
+import { unlabelled, unsupported } from "./blocks/arguments.ts";
+import { readModuleCall } from "./blocks/module-call.ts";
+import { readOutput } from "./blocks/output.ts";
+import { aliasOf, providerKey, readProviderBlock } from "./blocks/provider.ts";
+import { readImport, readMoved, readRemoved } from "./blocks/refactoring.ts";
+import { readCheck, readResource } from "./blocks/resource.ts";
+import { readSettings, requireVersion } from "./blocks/settings.ts";
+import { readVariable } from "./blocks/variable.ts";
+import type { Module, Resource } from "./module.ts";
+import { isOverride } from "./sources.ts";
+
+const FILE_SHAPE = {
+  blocks: new Map<string, readonly string[]>([
+    ...unlabelled("terraform", "locals", "moved", "removed", "import"),
+    ...["variable", "output", "module", "provider", "check"].map((type): [string, string[]] => [type, ["name"]]),
+    ...["resource", "data", "ephemeral", "action", "list"].map((type): [string, string[]] => [type, ["type", "name"]]),
+  ]),
+};
+
+const MODES: readonly (readonly [string, Mode])[] = [
+  ["resource", "managed"],
+  ["data", "data"],
+  ["ephemeral", "ephemeral"],
+];
+
+/** The top-level blocks of the ordinary files and of the override files. */
+type Blocks = { readonly primary: readonly SyntaxBlock[]; readonly overrides: readonly SyntaxBlock[] };
+
+const ofType = (blocks: readonly SyntaxBlock[], type: string): SyntaxBlock[] =>
+  blocks.filter((block) => block.type === type);
+
+const duplicate = (what: string, name: string, first: Range, second: Range): Error =>
+  failure(`Duplicate ${what}`, `"${name}" is already declared at ${placeOf(first)}. Rename or remove one.`, second);
+
+const nothingToOverride = (what: string, name: string, at: Range): Error =>
+  failure(`Missing ${what} to override`, `An override file can change "${name}" only if another file declares it.`, at);
+
+const PHRASES: Readonly<Record<string, readonly [duplicate: string, missing: string]>> = {
+  variable: ["variable declaration", "base variable declaration"],
+  output: ["output definition", "base output definition"],
+  module: ["module call", "module call"],
+  provider: ["provider configuration", "base provider configuration"],
+  check: ["check block", "check block"],
+  data: ["", "data resource"],
+};
+
+const nameOf = (block: SyntaxBlock): string =>
+  block.type === "provider"
+    ? providerKey({ name: block.labels[0] ?? "", alias: aliasOf(block) })
+    : block.labels.join(".");
+
+/** The blocks of one type by name, each with its overrides laid over it. */
+function merged({ primary, overrides }: Blocks, type: string, problems: Problems): Map<string, SyntaxBlock> {
+  const byName = new Map<string, SyntaxBlock>();
+  const [duplicatePhrase, missingPhrase = "resource"] = PHRASES[type] ?? [];
+  for (const block of ofType(primary, type)) {
+    problems.attempt(() => {
+      const first = byName.get(nameOf(block));
+      const what = duplicatePhrase || `${type} "${block.labels[0]}" configuration`;
+      if (first) throw duplicate(what, nameOf(block), first.header, block.header);
+      byName.set(nameOf(block), block);
+    });
+  }
+  for (const block of ofType(overrides, type)) {
+    problems.attempt(() => {
+      const base = byName.get(nameOf(block));
+      // A default provider configuration exists even where no block declares it.
+      if (!base && (type !== "provider" || aliasOf(block))) {
+        throw nothingToOverride(missingPhrase, nameOf(block), block.header);
+      }
+      const dependsOn = readPartOfBody(block.body, { attributes: ["depends_on"] }).attributes.get("depends_on");
+      if (dependsOn) throw failure("Unsupported override", "depends_on cannot be overridden.", dependsOn.range);
+      const body: Body | undefined = base && {
+        kind: "merged",
+        base: base.body,
+        override: block.body,
+        range: base.body.range,
+      };
+      byName.set(nameOf(block), base && body ? { ...base, body } : block);
+    });
+  }
+  return byName;
+}
+
+function readLocals({ primary, overrides }: Blocks, problems: Problems): Map<string, Attribute> {
+  const locals = new Map<string, Attribute>();
+  const entries = (blocks: readonly SyntaxBlock[]): Attribute[] =>
+    ofType(blocks, "locals").flatMap(({ body }) => problems.attempt(() => [...readAttributes(body).values()]) ?? []);
+  for (const local of entries(primary)) {
+    problems.attempt(() => {
+      const first = locals.get(local.name);
+      if (first) throw duplicate("local value definition", local.name, first.range, local.range);
+      locals.set(local.name, local);
+    });
+  }
+  for (const local of entries(overrides)) {
+    problems.attempt(() => {
+      if (!locals.has(local.name)) throw nothingToOverride("base local value definition", local.name, local.range);
+      locals.set(local.name, local);
+    });
+  }
+  return locals;
+}
+
+function topLevelBlocks(files: readonly SourceFile[], level: string): Blocks {
+  const problems = new Problems();
+  const parsed = files.flatMap((file) => problems.attempt(() => ({ file, body: parseFile(file) })) ?? []);
+  problems.throwIfFailed();
+  const read = (overriding: boolean, blocksIn: (body: Body) => readonly SyntaxBlock[]): SyntaxBlock[] =>
+    parsed.flatMap(({ file, body }) =>
+      isOverride(file.name) === overriding ? (problems.attempt(() => blocksIn(body)) ?? []) : [],
+    );
+
+  const settings = (body: Body) => readPartOfBody(body, { blocks: new Map(unlabelled("terraform")) }).blocks;
+  requireVersion(read(false, settings), read(true, settings), level);
+  const everything = (body: Body) => readBody(body, FILE_SHAPE).blocks;
+  const blocks = { primary: read(false, everything), overrides: read(true, everything) };
+  problems.throwIfFailed();
+
+  const foreign = [...blocks.primary, ...blocks.overrides].find(({ type }) => type === "action" || type === "list");
+  if (foreign) throw unsupported(`${foreign.type} blocks`, "Run this configuration with Terraform.", foreign.header);
+  const fixed = blocks.overrides.find(({ type }) => ["moved", "removed", "import", "check"].includes(type));
+  if (fixed) throw failure(`Cannot override '${fixed.type}' blocks`, "Move it to an ordinary file.", fixed.header);
+  return blocks;
+}
+
+/** `level` is the release that `required_version` is checked against. */
+export function readModule(files: readonly SourceFile[], level: string, warn: (warning: Diagnostic) => void): Module {
+  const blocks = topLevelBlocks(files, level);
+  const problems = new Problems();
+  const named = <T>(type: string, read: (block: SyntaxBlock) => T): Map<string, T> =>
+    new Map(
+      [...merged(blocks, type, problems)].flatMap(
+        ([name, block]) => problems.attempt((): [string, T][] => [[name, read(block)]]) ?? [],
+      ),
+    );
+  const listed = <T>(type: string, read: (block: SyntaxBlock) => T): T[] =>
+    ofType(blocks.primary, type).flatMap((block) => problems.attempt(() => [read(block)]) ?? []);
+
+  const checks = named("check", (block) => readCheck(block, warn));
+  const resources = new Map<string, Resource>();
+  const declared = [
+    ...MODES.flatMap(([type, mode]) => [...named(type, (block) => readResource(block, mode, warn)).values()]),
+    ...[...checks.values()].flatMap(({ data }) => data ?? []),
+  ];
+  for (const resource of declared) {
+    problems.attempt(() => {
+      const first = resources.get(localName(resource));
+      if (first) throw duplicate(`data "${resource.type}" configuration`, resource.name, first.at, resource.at);
+      resources.set(localName(resource), resource);
+    });
+  }
+
+  const settings = problems.attempt(() =>
+    readSettings(ofType(blocks.primary, "terraform"), ofType(blocks.overrides, "terraform")),
+  );
+  const module: Module = {
+    backend: settings?.backend,
+    providerMeta: settings?.providerMeta ?? new Map(),
+    requiredProviders: settings?.requiredProviders ?? new Map(),
+    variables: named("variable", readVariable),
+    locals: readLocals(blocks, problems),
+    outputs: named("output", readOutput),
+    resources,
+    calls: named("module", readModuleCall),
+    providers: named("provider", (block) => readProviderBlock(block, warn)),
+    checks: new Map(Array.from(checks, ([name, { check }]) => [name, check])),
+    moved: listed("moved", readMoved),
+    removed: listed("removed", readRemoved),
+    imports: listed("import", readImport),
+  };
+  problems.throwIfFailed();
+  return module;
+}

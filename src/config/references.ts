@@ -1,0 +1,84 @@
+import { localName, type Mode } from "../addresses/address.ts";
+import { failure } from "../diagnostics/diagnostic.ts";
+import { didYouMean } from "../diagnostics/suggestion.ts";
+import type { Traversal } from "../syntax/tree.ts";
+
+/** What the start of a traversal names. `steps` is how many steps that takes. */
+export type Reference = { readonly steps: number } & (
+  | { readonly kind: "var" | "local" | "module" | "count" | "each" | "path" | "terraform"; readonly name: string }
+  /** `name` is the resource's `localName`. */
+  | { readonly kind: "resource"; readonly name: string; readonly mode: Mode }
+  | { readonly kind: "self" }
+);
+
+const FIXED_NAMES = {
+  count: ["index"],
+  each: ["key", "value"],
+  path: ["module", "root", "cwd"],
+  terraform: ["workspace", "applying"],
+} as const;
+
+function nameAt({ root, steps, range }: Traversal, index: number, example: string): string {
+  const step = steps[index];
+  if (step?.kind === "attribute") return step.name;
+  throw failure(
+    "Invalid reference",
+    `"${root}" cannot stand alone here. A reference looks like ${example}; text needs double quotes.`,
+    range,
+  );
+}
+
+function parse(traversal: Traversal): Reference {
+  const { root, range } = traversal;
+  switch (root) {
+    case "self":
+      return { kind: "self", steps: 0 };
+    case "var":
+    case "local":
+    case "module":
+      return { kind: root, name: nameAt(traversal, 0, `${root}.NAME`), steps: 1 };
+    case "count":
+    case "each":
+    case "path":
+    case "terraform":
+    case "tofu": {
+      const kind = root === "tofu" ? "terraform" : root;
+      const names: readonly string[] = FIXED_NAMES[kind];
+      const name = nameAt(traversal, 0, `${root}.${names[0]}`);
+      if (names.includes(name)) return { kind, name, steps: 1 };
+      const detail = `"${root}" has only these attributes: ${names.join(", ")}.${didYouMean(name, names)}`;
+      throw failure(`Invalid "${root}" attribute`, detail, range);
+    }
+    case "data":
+    case "ephemeral":
+    case "resource": {
+      const mode = root === "resource" ? "managed" : root;
+      const example = `${root}.TYPE.NAME`;
+      const name = localName({ mode, type: nameAt(traversal, 0, example), name: nameAt(traversal, 1, example) });
+      return { kind: "resource", mode, name, steps: 2 };
+    }
+    default: {
+      const name = `${root}.${nameAt(traversal, 0, "var.NAME, local.NAME or TYPE.NAME")}`;
+      return { kind: "resource", mode: "managed", name, steps: 1 };
+    }
+  }
+}
+
+// A traversal is evaluated once for each instance of its block.
+const parsed = new WeakMap<Traversal, Reference>();
+
+export function referenceOf(traversal: Traversal): Reference {
+  let reference = parsed.get(traversal);
+  if (!reference) {
+    reference = parse(traversal);
+    parsed.set(traversal, reference);
+  }
+  return reference;
+}
+
+/** The output that `module.m.out` or `module.m["key"].out` names. Any other form means the whole call. */
+export function outputNamed({ steps }: Traversal, repeated: boolean): string | undefined {
+  const [, second, third] = steps;
+  if (!repeated) return second?.kind === "attribute" ? second.name : undefined;
+  return second && second.kind !== "attribute" && third?.kind === "attribute" ? third.name : undefined;
+}
