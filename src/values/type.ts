@@ -101,3 +101,7 @@ export function conformsTo(type: Type, wanted: Type): boolean {
   const [parts, wantedParts] = [partTypes(type), partTypes(wanted)];
   return parts.length === wantedParts.length && parts.every((part, at) => conformsTo(part, wantedParts[at] ?? part));
 }
+
+export const isSequence = (type: Type): boolean => type.kind === "list" || type.kind === "set" || type.kind === "tuple";
+
+export const isMapping = (type: Type): boolean => type.kind === "map" || type.kind === "object";

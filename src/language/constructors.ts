@@ -1,0 +1,125 @@
+import type { Expression, ForExpression, ObjectItem } from "../syntax/tree.ts";
+import { aType } from "../values/describe.ts";
+import { quoteText } from "../values/text.ts";
+import { boolType, isPrimitive, stringType, type Type } from "../values/type.ts";
+import {
+  type Marks,
+  numberValue,
+  objectValue,
+  stringValue,
+  tupleValue,
+  unknownValue,
+  type Value,
+  withMarks,
+} from "../values/value.ts";
+import { converted, valueOf } from "./evaluate.ts";
+import { shortened } from "./explain.ts";
+import { bind, enterLoop, type Frame, fail, mayQuote } from "./frame.ts";
+import { checkCollectionLength, LimitError, MAX_ITERATIONS } from "./limits.ts";
+
+/** Evaluates a key or a condition. Anything but a value of the type, or an unknown, is a mistake. */
+function required(expression: Expression, type: Type, frame: Frame, summary: string, whenNull = summary): Value {
+  const value = valueOf(expression, frame);
+  const wanted = `This must be ${aType(type)}`;
+  if (value.kind === "null") return fail(frame, expression, { summary: whenNull, detail: `${wanted}, but is null.` });
+  const result = converted(value, type, frame);
+  if (typeof result !== "string") return result;
+  return fail(frame, expression, { summary, detail: `${wanted}, but is ${aType(value.type)}.` });
+}
+
+function duplicateKey(key: Value, frame: Frame): string {
+  const shown =
+    key.kind === "string" && mayQuote(frame, key) ? `the key ${quoteText(shortened(key.value))}` : "one key";
+  return `Two items have ${shown}.`;
+}
+
+export function evaluateObject(items: readonly ObjectItem[], frame: Frame): Value {
+  const entries = new Map<string, Value>();
+  let marks: Marks = 0;
+  let known = true;
+  for (const item of items) {
+    const key = objectKey(item.key, frame);
+    const value = valueOf(item.value, frame);
+    marks |= key.marks;
+    if (key.kind !== "string") known = false;
+    else if (item.key.kind === "json-string" && entries.has(key.value)) {
+      fail(frame, item.key, { summary: "Duplicate object attribute", detail: duplicateKey(key, frame) });
+    } else entries.set(key.value, value);
+  }
+  return withMarks(known ? objectValue(entries) : unknownValue(), marks);
+}
+
+function objectKey(key: Expression, frame: Frame): Value {
+  if (key.kind !== "traversal") return required(key, stringType, frame, "Incorrect key type", "Null value as key");
+  valueOf(key, frame);
+  const detail = "If this is a reference, put it in parentheses. If it is a name with dots, quote it.";
+  return fail(frame, key, { summary: "Ambiguous attribute key", detail });
+}
+
+/** The keys and elements of a collection, as a `for` expression or a `dynamic` block sees them. */
+export function pairsOf(collection: Value): (readonly [key: Value, element: Value])[] {
+  if (collection.kind === "mapping") return Array.from(collection.entries, ([key, item]) => [stringValue(key), item]);
+  if (collection.kind !== "sequence") return [];
+  return collection.items.map((item, index) => [collection.type.kind === "set" ? item : numberValue(index), item]);
+}
+
+export function evaluateFor(loop: ForExpression, frame: Frame): Value {
+  const collection = valueOf(loop.collection, frame);
+  if (collection.kind === "null") {
+    const detail = "This is null, so there is nothing to loop over.";
+    return fail(frame, loop.collection, { summary: "Iteration over null value", detail });
+  }
+  if (isPrimitive(collection.type)) {
+    const detail = `This is ${aType(collection.type)}, and a loop needs a collection.`;
+    return fail(frame, loop.collection, { summary: "Iteration over non-iterable value", detail });
+  }
+  let marks = collection.marks;
+  if (collection.type.kind === "dynamic") return withMarks(unknownValue(), marks);
+
+  const inner = enterLoop(frame, collection);
+  const scope = (key: Value, element: Value): Frame => bind(bind(inner, loop.keyName, key), loop.valueName, element);
+  const test = (condition: Expression, turn: Frame): Value =>
+    required(condition, boolType, turn, "Invalid 'for' condition");
+  const problems = frame.run.problems.length;
+  const pairs = pairsOf(collection);
+  // A condition that no element could satisfy is a mistake even when there are no elements.
+  if (loop.condition && pairs.length === 0) test(loop.condition, scope(unknownValue(), unknownValue()));
+  frame.run.iterations += pairs.length;
+  checkCollectionLength(pairs.length);
+  if (frame.run.iterations > MAX_ITERATIONS) {
+    throw new LimitError(`The loops here are over the limit of ${MAX_ITERATIONS} turns in one expression.`);
+  }
+
+  let known = collection.kind !== "unknown" && frame.run.problems.length === problems;
+  const items: Value[] = [];
+  const groups = new Map<string, Value[]>();
+  for (const [index, element] of pairs) {
+    const turn = scope(index, element);
+    if (loop.condition) {
+      const wanted = test(loop.condition, turn);
+      marks |= wanted.marks;
+      known &&= wanted.kind === "bool";
+      if (wanted.kind !== "bool" || !wanted.value) continue;
+    }
+    if (!loop.key) {
+      items.push(valueOf(loop.value, turn));
+      continue;
+    }
+    const key = required(loop.key, stringType, turn, "Invalid object key");
+    marks |= key.marks;
+    known &&= key.kind === "string";
+    if (key.kind !== "string") continue;
+    const value = valueOf(loop.value, turn);
+    const group = groups.get(key.value);
+    if (!group) groups.set(key.value, [value]);
+    else if (loop.grouped) group.push(value);
+    else {
+      const detail = `${duplicateKey(key, turn)} To gather the values of each key, write "..." after the value.`;
+      fail(turn, loop.key, { summary: "Duplicate object key", detail });
+    }
+  }
+  if (!known) return withMarks(unknownValue(), marks);
+  if (!loop.key) return withMarks(tupleValue(items), marks);
+  const gathered = (group: Value[]): Value => (!loop.grouped && group[0]) || tupleValue(group);
+  return withMarks(objectValue(Array.from(groups, ([key, group]) => [key, gathered(group)])), marks);
+}

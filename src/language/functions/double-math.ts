@@ -1,0 +1,33 @@
+// The references compute pow() and log() in doubles, and their last digit shows in plans. These round as they do.
+
+/** A fraction in [0.5, 1) and the power of two that scales it to the number. */
+function split(number: number): [fraction: number, exponent: number] {
+  let exponent = Math.floor(Math.log2(Math.abs(number))) + 1;
+  if (Math.abs(scaled(number, -exponent)) < 0.5) exponent--;
+  return [scaled(number, -exponent), exponent];
+}
+
+const scaled = (number: number, exponent: number): number =>
+  number * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1));
+
+export const logarithm = Math.log;
+
+/** Repeated squaring for the whole part of the exponent, and exp and log for what is left. */
+export function power(base: number, exponent: number): number {
+  if (base === 1 || (base === -1 && !Number.isFinite(exponent))) return 1;
+  const ordinary = base !== 0 && Number.isFinite(base) && Math.abs(exponent) < 2 ** 53;
+  if (!ordinary || (base < 0 && !Number.isInteger(exponent))) return base ** exponent;
+  if (Math.abs(exponent) === 0.5) return exponent > 0 ? Math.sqrt(base) : 1 / Math.sqrt(base);
+
+  const size = Math.abs(exponent);
+  let whole = size % 1 > 0.5 ? Math.ceil(size) : Math.floor(size);
+  let product = size === whole ? 1 : Math.exp((size - whole) * logarithm(base));
+  let twos = 0;
+  for (let [square, squareTwos] = split(base); whole > 0; whole = Math.floor(whole / 2)) {
+    if (Math.abs(squareTwos) > 4096) return base ** exponent;
+    if (whole % 2 === 1) [product, twos] = [product * square, twos + squareTwos];
+    const [fraction, carry] = split(square * square);
+    [square, squareTwos] = [fraction, 2 * squareTwos + carry];
+  }
+  return exponent < 0 ? scaled(1 / product, -twos) : scaled(product, twos);
+}
