@@ -18,6 +18,6 @@ export type Intent =
 export interface Recorder {
   /** Gives the number by which a commit settles this intent. A create that is never settled stays in doubt. */
   begin(intent: Intent): Promise<number>;
-  /** All edits land together or not at all. A `put` of a current object also ends any older doubt about its address. */
+  /** All edits land together or not at all. A `put` that brings a new current object ends any doubt about its address. */
   commit(edits: readonly StateEdit[], settles?: number): Promise<void>;
 }

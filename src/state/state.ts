@@ -29,9 +29,15 @@ export type StoredInstance = {
   readonly current: StoredObject | undefined;
   /** Old objects that a create-first replacement has not deleted yet. */
   readonly deposed: ReadonlyMap<string, StoredObject>;
+  /** Those of the resource that holds this instance. */
+  readonly unknownFields?: UnknownFields | undefined;
 };
 
-export type StoredOutput = { readonly value: Revealed; readonly sensitive: boolean };
+export type StoredOutput = {
+  readonly value: Revealed;
+  readonly sensitive: boolean;
+  readonly unknownFields?: UnknownFields | undefined;
+};
 
 export type CheckStatus = "pass" | "fail" | "error" | "unknown";
 

@@ -20,19 +20,25 @@ export function ignoreChanges(schema: BlockSchema, prior: Value, config: Value, 
 /** The older SDK may plan a change to an ignored part although its configuration had none. */
 export function restoreIgnored(prior: Value, planned: Value, ignored: Ignored): Revealed {
   if (prior.kind === "null" || planned.kind === "null") return reveal(planned);
-  return reveal(ignored === "all" ? prior : ignored.reduce((value, path) => restore(prior, value, path), planned));
+  return reveal(
+    ignored === "all" ? prior : ignored.reduce<Value>((value, path) => restore(prior, value, path), planned),
+  );
 }
 
+/** As in the references, `.name` finds nothing in a map, and a last step `["name"]` on an object ignores all of it. */
 function restore(prior: Value, value: Value, [step, ...rest]: Path): Value {
   if (!step) return prior;
   const key = stepKey(step);
   const before = partAt(prior, key);
-  if (value.type.kind === "map" && rest.length === 0) return restoreKey(value, value.type.element, String(key), before);
+  if ("key" in step && typeof key === "string" && rest.length === 0) {
+    return value.type.kind === "map" ? restoreKey(value, value.type.element, key, before) : prior;
+  }
+  if ("attribute" in step !== (value.type.kind === "object")) return value;
   const now = partAt(value, key);
   if (!before || !now) return value;
   const restored = restore(before, now, rest);
   const fitted = isCollection(value.type) ? (tryConvert(restored, now.type) ?? now) : restored;
-  return mapParts(value, (part, at) => (String(stepKey(at)) === String(key) ? fitted : part));
+  return mapParts(value, (part, at) => (stepKey(at) === key ? fitted : part));
 }
 
 /** Only in a map is the coming or going of a key a change that can be ignored. */

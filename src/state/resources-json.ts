@@ -1,0 +1,185 @@
+import { type Address, addressOf, blockOf, compareKeys, type Key, resourceId } from "../addresses/address.ts";
+import { blockSet } from "../addresses/block-set.ts";
+import { parseModuleInstance } from "../addresses/parse.ts";
+import { formatProviderRef, type ProviderRef, parseProviderRef } from "../addresses/provider.ts";
+import { type JsonReader, RawJsonText, type WritableJson } from "../values/json.ts";
+import type { Path, PathStep } from "../values/path.ts";
+import { compareText, normalizeText, sortedByKey } from "../values/text.ts";
+import { Fields, FormatError, readList, unknownMembers } from "./fields.ts";
+import type { RawJson, StoredInstance, StoredObject } from "./state.ts";
+
+// The "resources" of a state file. The journal spells instances the same way.
+
+function keyOf(text: RawJson | undefined): Key | undefined {
+  const key: unknown = JSON.parse(text ?? "null");
+  if (typeof key === "string") return normalizeText(key);
+  return key === null || Number.isSafeInteger(key) ? (key as Key) : undefined;
+}
+
+function readStep(reader: JsonReader): PathStep | undefined {
+  const step = new Fields(reader);
+  if (step.oneOf("type", ["get_attr", "index"]) === "get_attr") return { attribute: step.text("value") };
+  const key = keyOf(step.object("value").raw("value")) ?? null;
+  return key === null ? undefined : { key };
+}
+
+/** A step that picks an element of a set ends the path, which then covers the whole set. */
+function readPath(reader: JsonReader): Path {
+  const steps = readList(reader, readStep);
+  const end = steps.indexOf(undefined);
+  return steps.slice(0, end < 0 ? undefined : end).filter((step) => step !== undefined);
+}
+
+const stepJson = (step: PathStep): WritableJson =>
+  "attribute" in step
+    ? { type: "get_attr", value: step.attribute }
+    : { type: "index", value: { value: step.key, type: typeof step.key } };
+
+function memoized<T>(compute: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    if (!known.has(text)) known.set(text, compute(text));
+    return known.get(text) as T;
+  };
+}
+
+/** Most objects repeat another's long lists and addresses, so each distinct text is parsed once. */
+const makeParsers = () => ({
+  module: memoized(parseModuleInstance),
+  provider: memoized(parseProviderRef),
+  dependencies: memoized((text) => blockSet(new Fields(`{"dependencies":${text}}`).texts("dependencies"))),
+  sensitive: memoized((text) => new Fields(`{"paths":${text}}`).list("paths", readPath)),
+});
+
+type Parsers = ReturnType<typeof makeParsers>;
+
+function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredObject {
+  const attributes = fields.raw("attributes");
+  if (fields.raw("attributes_flat") !== undefined && attributes === undefined) {
+    throw new FormatError(
+      `${id} has the "attributes_flat" of Terraform 0.11; one apply with a later Terraform converts it`,
+    );
+  }
+  if (!attributes?.startsWith("{")) throw new FormatError(`${id} has no attributes`);
+  const [identity, version] = [fields.raw("identity"), fields.count("identity_schema_version", 0)];
+  const base64 = fields.text("private", "");
+  if (!/^[A-Za-z0-9+/]*={0,2}$/.test(base64)) throw new FormatError(`the private data of ${id} is not base64`);
+  return {
+    attributes,
+    schemaVersion: fields.count("schema_version", 0),
+    identity: identity === undefined ? undefined : { version, json: identity },
+    private: base64 ? Buffer.from(base64, "base64") : undefined,
+    tainted: fields.oneOf("status", ["", "tainted"], "") === "tainted",
+    sensitive: parsers.sensitive(fields.raw("sensitive_attributes") ?? "[]"),
+    dependencies: parsers.dependencies(fields.raw("dependencies") ?? "[]"),
+    createBeforeDestroy: fields.flag("create_before_destroy"),
+    unknownFields: fields.rest(),
+  };
+}
+
+const NONE_DEPOSED: ReadonlyMap<string, StoredObject> = new Map();
+
+function readResource(reader: JsonReader, into: Map<string, StoredInstance>, parsers: Parsers): void {
+  let objects: Fields[] = [];
+  const resource = new Fields(reader, (name) => {
+    if (name === "instances") objects = readList(reader, () => new Fields(reader));
+    return name === "instances";
+  });
+  const module = parsers.module(resource.text("module", ""));
+  const mode = resource.oneOf("mode", ["managed", "data"]);
+  const block = blockOf(module.path, mode, resource.text("type"), resource.text("name"));
+  const sharedProvider = resource.text("provider", "");
+  // Old releases wrote this, and the keys say the same.
+  resource.raw("each");
+
+  for (const fields of objects) {
+    const key = keyOf(fields.raw("index_key"));
+    if (key === undefined) throw new FormatError(`an "index_key" of ${block.id} is neither a string nor an index`);
+    const address = addressOf(block, module, key);
+    const provider = parsers.provider(fields.text("provider", sharedProvider));
+    const deposedKey = fields.text("deposed", "");
+    const object = readObject(fields, address, parsers);
+    const { current, deposed = NONE_DEPOSED } = into.get(address.id) ?? {};
+    if (deposedKey ? deposed.has(deposedKey) : current) throw new FormatError(`${address.id} is listed twice`);
+    into.set(address.id, {
+      address,
+      provider,
+      current: deposedKey ? current : object,
+      deposed: deposedKey ? new Map([...deposed, [deposedKey, object]]) : deposed,
+      unknownFields: resource.rest(),
+    });
+  }
+}
+
+export function readResources(reader: JsonReader): Map<string, StoredInstance> {
+  const instances = new Map<string, StoredInstance>();
+  const parsers = makeParsers();
+  readList(reader, () => readResource(reader, instances, parsers));
+  return instances;
+}
+
+const objectJson = (
+  key: Key,
+  deposed: string | undefined,
+  provider: string | undefined,
+  object: StoredObject,
+): WritableJson => ({
+  index_key: key ?? undefined,
+  status: object.tainted ? "tainted" : undefined,
+  deposed,
+  provider,
+  schema_version: object.schemaVersion,
+  attributes: new RawJsonText(object.attributes),
+  sensitive_attributes: object.sensitive.map((path) => path.map(stepJson)),
+  identity_schema_version: object.identity?.version ?? 0,
+  identity: object.identity && new RawJsonText(object.identity.json),
+  private: object.private?.length ? Buffer.from(object.private).toString("base64") : undefined,
+  dependencies: object.dependencies.ids.length > 0 ? object.dependencies.ids : undefined,
+  create_before_destroy: object.createBeforeDestroy || undefined,
+  ...unknownMembers(object.unknownFields),
+});
+
+type Resource = { readonly instances: StoredInstance[]; latest: StoredInstance };
+
+const isKeyed = ({ key }: ProviderRef): boolean => (key ?? null) !== null;
+
+/** The format has one provider for a resource, so the instance that was stored last decides. */
+function resourceJson({ instances, latest }: Resource): WritableJson {
+  const { block, module } = latest.address;
+  // OpenTofu's form for instances of a provider block that has for_each.
+  const perInstance = instances.some(({ provider }) => isKeyed(provider));
+  return {
+    module: module.id || undefined,
+    mode: block.mode,
+    type: block.type,
+    name: block.name,
+    provider: perInstance ? undefined : formatProviderRef(latest.provider),
+    instances: instances
+      .sort((a, b) => compareKeys(a.address.key, b.address.key))
+      .flatMap(({ address, provider, current, deposed }) => {
+        const own = perInstance ? formatProviderRef(provider) : undefined;
+        const old = Array.from(sortedByKey(deposed), ([key, object]) => objectJson(address.key, key, own, object));
+        return current ? [objectJson(address.key, undefined, own, current), ...old] : old;
+      }),
+    ...unknownMembers(instances.find(({ unknownFields }) => unknownFields)?.unknownFields),
+  };
+}
+
+/** A state file orders modules by their text, so `module.a[10]` comes before `module.a[2]`. */
+const compareResources = ({ latest: { address: a } }: Resource, { latest: { address: b } }: Resource): number =>
+  compareText(a.module.id, b.module.id) ||
+  compareText(a.block.mode, b.block.mode) ||
+  compareText(a.block.type, b.block.type) ||
+  compareText(a.block.name, b.block.name);
+
+export function resourcesJson(instances: Iterable<StoredInstance>): WritableJson[] {
+  const resources = new Map<string, Resource>();
+  for (const instance of instances) {
+    const id = resourceId(instance.address.block, instance.address.module);
+    const resource = resources.get(id) ?? { instances: [], latest: instance };
+    resource.instances.push(instance);
+    resource.latest = instance;
+    resources.set(id, resource);
+  }
+  return [...resources.values()].sort(compareResources).map(resourceJson);
+}
