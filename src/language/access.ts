@@ -6,7 +6,7 @@ import { isNotNull, lengthBounds, lengthRefinement, refinedValue, unknownNotNull
 import { normalizeText, quoteText } from "../values/text.ts";
 import { isSequence, listType, numberType, stringType, type Type, tupleType } from "../values/type.ts";
 import { listValue, stringValue, tupleValue, unknownValue, type Value, withMarks } from "../values/value.ts";
-import { converted, numberLiteral, valueOf } from "./evaluate.ts";
+import { converted, evaluateIn, numberLiteral } from "./evaluate.ts";
 import { shortened } from "./explain.ts";
 import { bind, enterLoop, type Frame, fail, type Mistake, mayQuote, SPLAT_ITEM } from "./frame.ts";
 
@@ -105,14 +105,14 @@ function itemAt(sequence: Value, index: number): Value | undefined {
 }
 
 export function evaluateSplat(splat: Extract<Expression, { kind: "splat" }>, frame: Frame): Value {
-  const source = valueOf(splat.source, frame);
+  const source = evaluateIn(splat.source, frame);
   if (source.kind === "null" && isSequence(source.type)) {
     const detail = `This ${source.type.kind} is null, so it has no elements to go through.`;
     return fail(frame, splat.source, { summary: "Splat of null value", detail });
   }
   const inner = enterLoop(frame, source);
   const problems = frame.run.problems.length;
-  const result = spread(source, (item) => valueOf(splat.each, bind(inner, SPLAT_ITEM, item)));
+  const result = spread(source, (item) => evaluateIn(splat.each, bind(inner, SPLAT_ITEM, item)));
   return withMarks(frame.run.problems.length > problems ? unknownValue() : result, source.marks);
 }
 

@@ -6,7 +6,7 @@ import { ArithmeticError } from "../values/number.ts";
 import { isSequence } from "../values/type.ts";
 import { unknownValue, type Value, withMarks } from "../values/value.ts";
 import type { Host } from "./context.ts";
-import { converted, valueOf } from "./evaluate.ts";
+import { converted, evaluateIn } from "./evaluate.ts";
 import { type Frame, fail, mayQuote, noteVolatile } from "./frame.ts";
 import { builtinFunctions } from "./functions/builtins.ts";
 import { ArgumentError, CallError, type Definition, type Environment } from "./functions/define.ts";
@@ -67,7 +67,7 @@ const environment = (host: Host, frame: Frame): Environment => ({
 
 /** The values of the arguments, with `...` expanded; or an unknown, if not even their number is known. */
 export function argumentsOf(call: Call, frame: Frame): Value[] | Value {
-  const values = call.args.map((argument) => valueOf(argument, frame));
+  const values = call.args.map((argument) => evaluateIn(argument, frame));
   const last = call.expandsLast ? values.pop() : undefined;
   if (!last) return values;
   if (last.kind === "sequence") return [...values, ...last.items.map((item) => withMarks(item, last.marks))];

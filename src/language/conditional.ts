@@ -5,7 +5,7 @@ import { isNotNull, lengthBounds, lengthRefinement, numberBounds, refinedValue }
 import { boolType, dynamicType, isCollection, numberType, type Type } from "../values/type.ts";
 import { unify } from "../values/unify.ts";
 import { type Bound, nullValue, type Refinement, unknownValue, type Value, withMarks } from "../values/value.ts";
-import { attempt, converted, keep, valueOf } from "./evaluate.ts";
+import { attempt, converted, evaluateIn, keep } from "./evaluate.ts";
 import { type Frame, fail } from "./frame.ts";
 
 const INCONSISTENT = "Inconsistent conditional result types";
@@ -20,7 +20,7 @@ export function evaluateConditional(expression: Extract<Expression, { kind: "con
     return fail(frame, expression, { summary: INCONSISTENT, detail: disagreement(yes.value.type, no.value.type), at });
   }
 
-  const given = valueOf(expression.condition, frame);
+  const given = evaluateIn(expression.condition, frame);
   const marks = given.marks | yes.value.marks | no.value.marks;
   if (given.kind === "unknown") return withMarks(eitherOf(yes.value, no.value, type), marks);
   const condition = converted(given, boolType, frame);

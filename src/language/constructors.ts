@@ -12,14 +12,14 @@ import {
   type Value,
   withMarks,
 } from "../values/value.ts";
-import { converted, valueOf } from "./evaluate.ts";
+import { converted, evaluateIn } from "./evaluate.ts";
 import { shortened } from "./explain.ts";
 import { bind, enterLoop, type Frame, fail, mayQuote } from "./frame.ts";
 import { checkCollectionLength, LimitError, MAX_ITERATIONS } from "./limits.ts";
 
 /** Evaluates a key or a condition. Anything but a value of the type, or an unknown, is a mistake. */
 function required(expression: Expression, type: Type, frame: Frame, summary: string, whenNull = summary): Value {
-  const value = valueOf(expression, frame);
+  const value = evaluateIn(expression, frame);
   const wanted = `This must be ${aType(type)}`;
   if (value.kind === "null") return fail(frame, expression, { summary: whenNull, detail: `${wanted}, but is null.` });
   const result = converted(value, type, frame);
@@ -39,7 +39,7 @@ export function evaluateObject(items: readonly ObjectItem[], frame: Frame): Valu
   let known = true;
   for (const item of items) {
     const key = objectKey(item.key, frame);
-    const value = valueOf(item.value, frame);
+    const value = evaluateIn(item.value, frame);
     marks |= key.marks;
     if (key.kind !== "string") known = false;
     else if (item.key.kind === "json-string" && entries.has(key.value)) {
@@ -51,7 +51,7 @@ export function evaluateObject(items: readonly ObjectItem[], frame: Frame): Valu
 
 function objectKey(key: Expression, frame: Frame): Value {
   if (key.kind !== "traversal") return required(key, stringType, frame, "Incorrect key type", "Null value as key");
-  valueOf(key, frame);
+  evaluateIn(key, frame);
   const detail = "If this is a reference, put it in parentheses. If it is a name with dots, quote it.";
   return fail(frame, key, { summary: "Ambiguous attribute key", detail });
 }
@@ -64,7 +64,7 @@ export function pairsOf(collection: Value): (readonly [key: Value, element: Valu
 }
 
 export function evaluateFor(loop: ForExpression, frame: Frame): Value {
-  const collection = valueOf(loop.collection, frame);
+  const collection = evaluateIn(loop.collection, frame);
   if (collection.kind === "null") {
     const detail = "This is null, so there is nothing to loop over.";
     return fail(frame, loop.collection, { summary: "Iteration over null value", detail });
@@ -102,14 +102,14 @@ export function evaluateFor(loop: ForExpression, frame: Frame): Value {
       if (wanted.kind !== "bool" || !wanted.value) continue;
     }
     if (!loop.key) {
-      items.push(valueOf(loop.value, turn));
+      items.push(evaluateIn(loop.value, turn));
       continue;
     }
     const key = required(loop.key, stringType, turn, "Invalid object key");
     marks |= key.marks;
     known &&= key.kind === "string";
     if (key.kind !== "string") continue;
-    const value = valueOf(loop.value, turn);
+    const value = evaluateIn(loop.value, turn);
     const group = groups.get(key.value);
     if (!group) groups.set(key.value, [value]);
     else if (loop.grouped) group.push(value);

@@ -21,7 +21,7 @@ import { evaluateJoin, evaluateTemplate } from "./template.ts";
 export function evaluate(expression: Expression, context: Context): Value {
   const run = { problems: [], reach: Infinity, iterations: 0, memo: context.shared };
   const frame: Frame = { context, run, locals: undefined, level: 0, secret: false, templateDepth: 0 };
-  const value = valueOf(expression, frame);
+  const value = evaluateIn(expression, frame);
   if (run.problems.length > 0) throw new Failure(explain(run.problems));
   return value;
 }
@@ -29,7 +29,7 @@ export function evaluate(expression: Expression, context: Context): Value {
 /** Evaluates a part whose problems may turn out not to matter, and hands them to the caller. */
 export function attempt(expression: Expression, frame: Frame): { value: Value; problems: Problem[] } {
   const before = frame.run.problems.length;
-  const value = valueOf(expression, frame);
+  const value = evaluateIn(expression, frame);
   return { value, problems: frame.run.problems.splice(before) };
 }
 
@@ -47,7 +47,7 @@ export function converted(value: Value, type: Type, frame: Frame): Value | strin
   }
 }
 
-export function valueOf(expression: Expression, frame: Frame): Value {
+export function evaluateIn(expression: Expression, frame: Frame): Value {
   switch (expression.kind) {
     case "null":
       return nullValue();
@@ -65,11 +65,11 @@ export function valueOf(expression: Expression, frame: Frame): Value {
       return localValue(SPLAT_ITEM, frame) ?? nullValue();
     case "parentheses":
     case "interpolation":
-      return valueOf(expression.inner, frame);
+      return evaluateIn(expression.inner, frame);
     case "json-string": {
       const { resolve, host, bindings } = frame.context;
       return resolve || host || bindings
-        ? valueOf(parseJsonTemplate(expression), frame)
+        ? evaluateIn(parseJsonTemplate(expression), frame)
         : stringValue(expression.value);
     }
     default:
@@ -110,17 +110,17 @@ function compute(expression: Expression, frame: Frame): Value {
     case "join":
       return evaluateJoin(expression.loop, frame);
     case "tuple":
-      return tupleValue(expression.items.map((item) => valueOf(item, frame)));
+      return tupleValue(expression.items.map((item) => evaluateIn(item, frame)));
     case "object":
       return evaluateObject(expression.items, frame);
     case "for":
       return evaluateFor(expression, frame);
     case "attribute": {
-      const found = attributeOf(valueOf(expression.object, frame), expression.name, frame);
+      const found = attributeOf(evaluateIn(expression.object, frame), expression.name, frame);
       return "summary" in found ? fail(frame, expression, { ...found, at: expression.nameRange }) : found;
     }
     case "index": {
-      const found = elementOf(valueOf(expression.collection, frame), valueOf(expression.key, frame), frame);
+      const found = elementOf(evaluateIn(expression.collection, frame), evaluateIn(expression.key, frame), frame);
       const at = { ...expression.range, start: expression.collection.range.end };
       return "summary" in found ? fail(frame, expression, { ...found, at }) : found;
     }
@@ -135,7 +135,7 @@ function compute(expression: Expression, frame: Frame): Value {
     case "call":
       return evaluateCall(expression, frame);
     default:
-      return valueOf(expression, frame);
+      return evaluateIn(expression, frame);
   }
 }
 

@@ -14,7 +14,7 @@ import {
 import { numberBounds, unknownNotNull } from "../values/refinement.ts";
 import { boolType, numberType, type Type } from "../values/type.ts";
 import { boolValue, numberValue, unknownValue, type Value, withMarks } from "../values/value.ts";
-import { attempt, converted, keep, valueOf } from "./evaluate.ts";
+import { attempt, converted, evaluateIn, keep } from "./evaluate.ts";
 import { type Frame, fail } from "./frame.ts";
 
 type Unary = Extract<Expression, { kind: "unary" }>;
@@ -35,7 +35,7 @@ const failed = (frame: Frame, operation: Unary | Binary, why: string, type: Type
 
 export function evaluateUnary(unary: Unary, frame: Frame): Value {
   const type = unary.operator === "!" ? boolType : numberType;
-  const value = operand(valueOf(unary.operand, frame), unary.operand, type, frame);
+  const value = operand(evaluateIn(unary.operand, frame), unary.operand, type, frame);
   if (!value) return unknownValue(type);
   if (value.kind === "null") return failed(frame, unary, "the operand is null", type);
   if (value.kind === "bool") return withMarks(boolValue(!value.value), value.marks);
@@ -53,8 +53,8 @@ const ARITHMETIC: Partial<Record<BinaryOperator, (a: Num, b: Num) => Num>> = {
 export function evaluateBinary(binary: Binary, frame: Frame): Value {
   const { operator } = binary;
   if (operator === "&&" || operator === "||") return evaluateLogic(binary, frame);
-  const first = valueOf(binary.left, frame);
-  const second = valueOf(binary.right, frame);
+  const first = evaluateIn(binary.left, frame);
+  const second = evaluateIn(binary.right, frame);
   const marks = first.deepMarks | second.deepMarks;
   if (operator === "==" || operator === "!=") {
     const equal = decideEqual(first, second);

@@ -86,6 +86,11 @@ export function evaluateForConsole(expression: Expression, context: Context): st
     const detail = "type() takes one argument, and cannot be part of a larger expression.";
     throw failure("Invalid use of type function", detail, misplaced.range);
   }
+  // The console makes no plan, so there is no time of one.
+  const planned = callsOf(subject).find(({ name }) => name === "plantimestamp");
+  if (planned && !context.host?.planTime) {
+    throw failure("Call to unknown function", "plantimestamp() exists only in a plan or an apply.", planned.nameRange);
+  }
   const value = evaluate(subject, context);
   return asksType ? renderType(value.type) : renderValue(value);
 }

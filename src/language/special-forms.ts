@@ -8,7 +8,7 @@ import { unknownNotNull } from "../values/refinement.ts";
 import { boolType } from "../values/type.ts";
 import { boolValue, unknownValue, type Value, withMarks, withoutMarksDeep } from "../values/value.ts";
 import { argumentsOf, invalidArgument, wrongCount } from "./call.ts";
-import { attempt, valueOf } from "./evaluate.ts";
+import { attempt, evaluateIn } from "./evaluate.ts";
 import { type Frame, fail, type Local, noteVolatile, type Problem } from "./frame.ts";
 import { ArgumentError, CallError } from "./functions/define.ts";
 import { LimitError, MAX_TEMPLATE_DEPTH } from "./limits.ts";
@@ -44,7 +44,7 @@ function evaluateConvert(call: Call, frame: Frame): Value {
   const [argument, type, extra] = call.args;
   if (!argument || !type || extra) return wrongCount(call, ["value", "type"], call.args.length, frame);
   const constraint = readConstraint(type);
-  const value = valueOf(argument, frame);
+  const value = evaluateIn(argument, frame);
   try {
     return withMarks(withoutMarksDeep(conform(value, constraint)), value.deepMarks);
   } catch (caught) {
@@ -61,7 +61,7 @@ export const SPECIAL_FORMS: ReadonlyMap<string, (call: Call, frame: Frame) => Va
 
 /** A template written in the call would be rendered twice, which is never what its author meant. */
 export function checkTemplateArgument(call: Call, frame: Frame): boolean {
-  if (call.args[0]?.kind !== "template") return true;
+  if (call.args[0]?.kind !== "template" && call.args[0]?.kind !== "string") return true;
   const why = "it must refer to a string that is defined elsewhere, such as local.template";
   invalidArgument(call, 0, "template", why, frame);
   return false;

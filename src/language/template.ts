@@ -3,7 +3,7 @@ import { aType } from "../values/describe.ts";
 import { normalizeText } from "../values/text.ts";
 import { stringType } from "../values/type.ts";
 import { type Marks, stringValue, unknownValue, type Value, withMarks } from "../values/value.ts";
-import { converted, valueOf } from "./evaluate.ts";
+import { converted, evaluateIn } from "./evaluate.ts";
 import { type Frame, fail } from "./frame.ts";
 import { graphemesOf } from "./graphemes.ts";
 import { checkStringLength } from "./limits.ts";
@@ -23,7 +23,7 @@ export function evaluateTemplate(parts: readonly Expression[], frame: Frame): Va
   let marks: Marks = 0;
   let known = true;
   for (const part of parts) {
-    const value = asText(valueOf(part, frame), part, frame);
+    const value = asText(evaluateIn(part, frame), part, frame);
     marks |= value.marks;
     known &&= value.kind === "string";
     if (!known || value.kind !== "string") continue;
@@ -43,7 +43,7 @@ function asText(value: Value, part: Expression, frame: Frame): Value {
 }
 
 export function evaluateJoin(loop: ForExpression, frame: Frame): Value {
-  const turns = valueOf(loop, frame);
+  const turns = evaluateIn(loop, frame);
   if (turns.kind !== "sequence" || !turns.whollyKnown) return withMarks(unknownValue(stringType), turns.deepMarks);
   const texts = turns.items.map((turn) => (turn.kind === "string" ? turn.value : ""));
   checkStringLength(texts.reduce((length, text) => length + text.length, 0));

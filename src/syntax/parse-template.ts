@@ -36,11 +36,12 @@ function readPieces(cursor: Cursor, quoted: boolean): Piece[] {
     const token = cursor.take();
     if (token.kind === "text") {
       const text = decodeText(cursor, token, quoted);
-      pieces.push({ kind: "text", text: stripsNext ? text.trimStart() : text, range: cursor.rangeOf(token) });
+      pieces.push({ kind: "text", text: stripsNext ? withoutLeadingSpace(text) : text, range: cursor.rangeOf(token) });
       stripsNext = false;
     } else if (token.kind === "${" || token.kind === "%{") {
       const previous = pieces.at(-1);
-      if (previous?.kind === "text" && cursor.textOf(token).endsWith("~")) previous.text = previous.text.trimEnd();
+      if (previous?.kind === "text" && cursor.textOf(token).endsWith("~"))
+        previous.text = withoutTrailingSpace(previous.text);
       cursor.nested(() => {
         const sequence: Sequence =
           token.kind === "${" ? { kind: "value", expression: readExpression(cursor) } : readDirective(cursor);
@@ -49,6 +50,17 @@ function readPieces(cursor: Cursor, quoted: boolean): Piece[] {
       }, "skipped");
     } else return pieces;
   }
+}
+
+// Unicode's white space, which is not quite what JavaScript trims.
+const SPACE = /\p{White_Space}/u;
+
+const withoutLeadingSpace = (text: string): string => text.replace(/^\p{White_Space}+/u, "");
+
+function withoutTrailingSpace(text: string): string {
+  let end = text.length;
+  while (SPACE.test(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
 }
 
 function closeSequence(cursor: Cursor, open: Token): Token {
@@ -95,8 +107,8 @@ function removeIndentation(pieces: readonly Piece[]): void {
   let startsLine = true;
   for (const piece of pieces) {
     if (startsLine && piece.kind !== "text") return;
-    if (startsLine && piece.kind === "text" && (piece.text.trim() !== "" || !piece.text.endsWith("\n"))) {
-      least = Math.min(least, piece.text.length - piece.text.trimStart().length);
+    if (startsLine && piece.kind === "text" && (withoutLeadingSpace(piece.text) !== "" || !piece.text.endsWith("\n"))) {
+      least = Math.min(least, piece.text.length - withoutLeadingSpace(piece.text).length);
       indented.push(piece);
     }
     startsLine = piece.kind === "text" && piece.text.endsWith("\n");

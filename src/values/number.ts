@@ -166,10 +166,10 @@ export function divide(a: Num, b: Num): Num {
   return simplest(quotient(x.mantissa, y.mantissa, x.exponent - y.exponent, Math.max(x.precision, y.precision)));
 }
 
-/** Has the sign of the dividend. As in the references, `a % 0` is `a`, and an infinity gives the product. */
+/** Has the sign of the dividend. As in the references, `a % 0` is `a`. */
 export function remainder(a: Num, b: Num): Num {
-  if (isInfinite(a) || isInfinite(b)) return multiply(a, b);
   if (b === 0) return a;
+  if (isInfinite(a) || isInfinite(b)) throw new ArithmeticError("an operand is infinite");
   if (typeof a === "number" && typeof b === "number") return a % b || 0;
   const [x, y] = [toBigFloat(a), toBigFloat(b)];
   const times = rounded(truncated(toBigFloat(divide(a, b))), 0, x.precision);

@@ -57,7 +57,7 @@ function conversion(value: Value, type: Type, parameter: string): Value {
 
 const converter = (type: Type): Definition =>
   defineFunction({
-    params: { v: orNull(orUnknown(anything)) },
+    params: { v: orNull(orUnknown(container())) },
     returns: type,
     run: ({ v }) => conversion(v, type, "v"),
   });

@@ -1,6 +1,6 @@
 import { reveal, type Value } from "../../values/value.ts";
 import type { ProviderFunction, ProviderParameter } from "../context.ts";
-import { ArgumentError, CallError, type Definition, defineFunction, type Parameter } from "./define.ts";
+import { ArgumentError, CallError, type Definition, defineFunction, type Parameter, type Variadic } from "./define.ts";
 import { many, valueOfType } from "./parameters.ts";
 
 const parameterOf = ({ type, allowsNull, allowsUnknown }: ProviderParameter): Parameter<Value> => ({
@@ -12,7 +12,7 @@ const parameterOf = ({ type, allowsNull, allowsUnknown }: ProviderParameter): Pa
 /** A provider's function, under the same rules for unknowns and marks as the built-in ones. */
 export function fromProvider(provided: ProviderFunction): Definition {
   // Keyed by position, since a provider's names need be neither distinct nor present.
-  const params = Object.fromEntries([
+  const params: Record<string, Parameter<Value> | Variadic<Value>> = Object.fromEntries([
     ...provided.parameters.map((parameter, at) => [`_${at}`, parameterOf(parameter)] as const),
     ...(provided.variadic ? [["rest", many(parameterOf(provided.variadic))] as const] : []),
   ]);
@@ -21,7 +21,7 @@ export function fromProvider(provided: ProviderFunction): Definition {
     returns: provided.returns,
     mayReturnNull: true,
     run(args) {
-      const result = provided.call(Object.values(args).flat().map(reveal));
+      const result = provided.call((Object.values(args) as (Value | Value[])[]).flat().map(reveal));
       if ("value" in result) return result.value;
       const withheld = "the provider refused, and its reason is withheld because it could quote a secret";
       const blamed =
