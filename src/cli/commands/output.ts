@@ -1,0 +1,43 @@
+import { failure, warning } from "../../diagnostics/diagnostic.ts";
+import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { printDiagnostic } from "../../views/diagnostics.ts";
+import { printOutput, printOutputs, printOutputsAsJson } from "../../views/outputs.ts";
+import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
+
+const NO_OUTPUTS = warning(
+  "No outputs found",
+  "The state has no outputs. One is stored by the first apply that gives it a value other than null.",
+);
+
+export const outputCommand = defineCommand({
+  name: "output",
+  summary: "Show the outputs of the root module",
+  details:
+    "Reads them from the state. Sensitive values are hidden in the list, and shown when asked for by name or as JSON.",
+  args: { usage: "[NAME]", most: 1 },
+  flags: {
+    json: flag.boolean("Print JSON"),
+    raw: flag.boolean("Print a string, number or boolean with no quotes and no newline"),
+  },
+  lacking: ["state", "show-sensitive", "var", "var-file"],
+  async run({ flags, args: [name], workspace, terminal, style }) {
+    if (flags.json && flags.raw) throw failure("Invalid output format", "Give -json or -raw, not both.");
+    if (flags.raw && name === undefined)
+      throw failure("Output name required", "-raw prints one output, so it needs a name.");
+    const { outputs } = await workspace.state();
+    const format = flags.json ? "json" : flags.raw ? "raw" : "text";
+    if (outputs.size === 0 && format !== "json") {
+      // Scripts capture what -raw prints, and must not take a warning for the value.
+      (flags.raw ? terminal.err : terminal.out)(printDiagnostic(NO_OUTPUTS, style));
+    } else if (name === undefined) {
+      terminal.out(flags.json ? printOutputsAsJson(outputs) : printOutputs(outputs));
+    } else {
+      const output = outputs.get(name);
+      const detail = `The state has no such output. A new one is stored by the next apply.${didYouMean(name, outputs.keys())}`;
+      if (!output) throw failure(`Output "${name}" not found`, detail);
+      terminal.out(printOutput(name, output, format));
+    }
+    return 0;
+  },
+});

@@ -1,0 +1,34 @@
+import { decodePlan, isPlanFile } from "../../plan/file.ts";
+import { planJson } from "../../plan/json/plan.ts";
+import { stateJson } from "../../plan/json/state.ts";
+import { parseState } from "../../state/tfstate.ts";
+import { writeJson } from "../../values/json.ts";
+import { printPlan } from "../../views/plan.ts";
+import { printState } from "../../views/state.ts";
+import { defineCommand } from "../command.ts";
+import { readSavedFile } from "../files.ts";
+import { flag } from "../flags.ts";
+
+export const showCommand = defineCommand({
+  name: "show",
+  summary: "Show the current state, a state file or a saved plan",
+  args: { usage: "[FILE]", most: 1 },
+  flags: { json: flag.boolean("Print Terraform's JSON format, which holds sensitive values in clear") },
+  lacking: ["state", "plan", "config", "module", "show-sensitive", "var", "var-file"],
+  async run({ flags, args: [path], workspace, terminal, style }) {
+    const bytes =
+      path === undefined ? undefined : readSavedFile(path, "Failed to read the given file as a state or plan file");
+    if (bytes && isPlanFile(bytes)) {
+      const planned = await workspace.describe(decodePlan(bytes));
+      const { plan, configuration, schemas } = planned;
+      terminal.out(
+        flags.json ? `${writeJson(planJson(plan, configuration.root, schemas))}\n` : printPlan(planned, style),
+      );
+      return 0;
+    }
+    const state = bytes ? parseState(bytes.toString(), path ?? "") : await workspace.state();
+    const schemas = await workspace.schemasFor(state);
+    terminal.out(flags.json ? `${writeJson(stateJson(state, schemas))}\n` : printState(state, schemas, style));
+    return 0;
+  },
+});

@@ -1,0 +1,101 @@
+import { diagnosticsOf, type Failure, failure } from "../diagnostics/diagnostic.ts";
+import { didYouMean } from "../diagnostics/suggestion.ts";
+import { printDiagnostic } from "../views/diagnostics.ts";
+import { type Command, type Host, styleOf } from "./command.ts";
+import { applyCommand, destroyCommand } from "./commands/apply.ts";
+import { initCommand } from "./commands/init.ts";
+import { outputCommand } from "./commands/output.ts";
+import { planCommand } from "./commands/plan.ts";
+import { showCommand } from "./commands/show.ts";
+import { stateListCommand, statePullCommand, stateShowCommand } from "./commands/state.ts";
+import { validateCommand } from "./commands/validate.ts";
+import { versionCommand } from "./commands/version.ts";
+import { extraArguments } from "./environment.ts";
+import { systemReason } from "./files.ts";
+import { commandHelp, overview } from "./help.ts";
+
+const COMMANDS: readonly Command[] = [
+  initCommand,
+  validateCommand,
+  planCommand,
+  applyCommand,
+  destroyCommand,
+  showCommand,
+  outputCommand,
+  stateListCommand,
+  stateShowCommand,
+  statePullCommand,
+  versionCommand,
+];
+
+/** Commands of Terraform and OpenTofu that plumb refuses by name. */
+const LACKING = [
+  ...["console", "env", "fmt", "force-unlock", "get", "graph", "import", "login", "logout", "metadata", "modules"],
+  ...["providers", "push", "query", "refresh", "stacks", "taint", "test", "untaint", "workspace"],
+  ...["state identities", "state mv", "state push", "state replace-provider", "state rm"],
+];
+
+const isHelp = (word: string): boolean => /^--?(h|help)$/.test(word);
+
+function unknownCommand(name: string): Failure {
+  const advice = '"plumb -help" lists the commands.';
+  if (LACKING.includes(name)) return failure("Unsupported command", `plumb does not support "${name}". ${advice}`);
+  if (name.startsWith("-"))
+    return failure(
+      "Invalid flags before the command",
+      `Only -chdir comes before the command; put ${name.split("=")[0]} after it.`,
+    );
+  const guess = didYouMean(name, ["state", ...COMMANDS.map((command) => command.name)]);
+  return failure("Unknown command", `plumb has no command named "${name}".${guess} ${advice}`);
+}
+
+/** Takes a leading `-chdir` off the words and obeys it. */
+function changeDirectory(words: string[]): void {
+  const [option, attached] = /^--?chdir(?:=(.*))?$/s.exec(words[0] ?? "") ?? [];
+  if (option === undefined) return;
+  words.shift();
+  const directory = attached ?? words.shift();
+  if (!directory) throw failure("Invalid -chdir option", "It needs a directory, as in -chdir=envs/live.");
+  try {
+    process.chdir(directory);
+  } catch (caught) {
+    throw failure("Invalid -chdir option", `${directory}: ${systemReason(caught)}.`);
+  }
+}
+
+/** Runs a command line, and resolves to the exit status. */
+export async function dispatch(
+  argv: readonly string[],
+  host: Omit<Host, "directory" | "invokedFrom">,
+): Promise<number> {
+  const { terminal, env } = host;
+  let words = [...argv];
+  try {
+    const invokedFrom = process.cwd();
+    changeDirectory(words);
+    if (/^--?(v|version)$/.test(words[0] ?? "")) words[0] = "version";
+    const wantsHelp = words[0] === "help" || words.some(isHelp);
+    words = words.filter((word, at) => !isHelp(word) && !(at === 0 && word === "help"));
+
+    const name = words.splice(0, words[0] === "state" ? 2 : 1).join(" ");
+    if (name === "" || name === "state") {
+      (wantsHelp ? terminal.out : terminal.err)(overview(COMMANDS.filter((command) => command.name.startsWith(name))));
+      return wantsHelp ? 0 : name === "" ? 127 : 1;
+    }
+    const command = COMMANDS.find((candidate) => candidate.name === name);
+    if (!command) throw unknownCommand(name);
+    if (wantsHelp) {
+      terminal.out(commandHelp(command));
+      return 0;
+    }
+    words = [...extraArguments(name, env), ...words];
+    return await command.run(words, { ...host, directory: process.cwd(), invokedFrom });
+  } catch (caught) {
+    const style = styleOf(
+      [...argv, ...words].some((word) => /^--?no-color$/.test(word)),
+      host,
+    );
+    for (const diagnostic of diagnosticsOf(caught)) terminal.err(printDiagnostic(diagnostic, style));
+    return 1;
+  }
+}

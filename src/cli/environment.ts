@@ -1,0 +1,49 @@
+import { appendFileSync, openSync } from "node:fs";
+import { failure } from "../diagnostics/diagnostic.ts";
+import type { Environment } from "../engine/options.ts";
+import { systemReason } from "./files.ts";
+import { parseBoolean } from "./flags.ts";
+
+const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)|(.)/gs;
+
+/** Splits as a shell would, with quotes and backslashes but no expansion. */
+function splitWords(variable: string, text: string): string[] {
+  const words: string[] = [];
+  let word: string | undefined;
+  for (const [, space, single, double, escaped, bare, stray] of `${text.trim()} `.matchAll(PIECE)) {
+    if (stray) throw failure("Invalid extra arguments", `${variable} has a quote that is not closed.`);
+    if (!space) word = (word ?? "") + (single ?? double?.replace(/\\(.)/gs, "$1") ?? escaped ?? bare);
+    else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  return word === undefined ? words : [...words, word];
+}
+
+/** These go before the typed arguments, which therefore win. */
+export const extraArguments = (command: string, env: Environment): string[] =>
+  [`TF_CLI_ARGS_${command.replace(/[ -]/g, "_")}`, "TF_CLI_ARGS"].flatMap((name) => splitWords(name, env[name] ?? ""));
+
+export const allowsInput = (env: Environment): boolean => parseBoolean(env.TF_INPUT ?? "") ?? true;
+
+/** In automation nobody types the next command, so none is suggested. */
+export const inAutomation = (env: Environment): boolean => Boolean(env.TF_IN_AUTOMATION);
+
+export function logWriter(env: Environment, toStderr: (text: string) => void): ((line: string) => void) | undefined {
+  const levels = [env.TF_LOG, env.TF_LOG_CORE, env.TF_LOG_PROVIDER];
+  if (levels.every((level) => !level || level.toLowerCase() === "off")) return undefined;
+  if (!env.TF_LOG_PATH) return (line) => toStderr(`${line}\n`);
+  try {
+    const file = openSync(env.TF_LOG_PATH, "a", 0o600);
+    return (line) => {
+      try {
+        appendFileSync(file, `${line}\n`);
+      } catch {
+        toStderr(`${line}\n`);
+      }
+    };
+  } catch (caught) {
+    throw failure("Failed to open the log file", `TF_LOG_PATH names ${env.TF_LOG_PATH}: ${systemReason(caught)}.`);
+  }
+}

@@ -1,0 +1,52 @@
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { getSystemErrorMap } from "node:util";
+import { failure } from "../diagnostics/diagnostic.ts";
+import { encodePlan } from "../plan/file.ts";
+import type { Plan } from "../plan/plan.ts";
+
+/** Such as "no such file or directory". What is not an error of the system is thrown again. */
+export function systemReason(caught: unknown): string {
+  const reason = getSystemErrorMap().get((caught as NodeJS.ErrnoException).errno ?? 0)?.[1];
+  if (reason === undefined) throw caught;
+  return reason;
+}
+
+const ZIP_SIGNATURE = "PK\x03\x04";
+
+/** The bytes of a plan or state file that the user named. */
+export function readSavedFile(path: string, summary: string): Buffer {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (caught) {
+    const hint = statSync(path, { throwIfNoEntry: false })?.isDirectory()
+      ? " To work in another directory, use -chdir."
+      : "";
+    throw failure(summary, `${path}: ${systemReason(caught)}.${hint}`);
+  }
+  if (bytes.toString("latin1", 0, ZIP_SIGNATURE.length) !== ZIP_SIGNATURE) return bytes;
+  throw failure(
+    "Plan file is from another engine",
+    `${path} is a zip archive, as Terraform and OpenTofu save plans. plumb reads only its own; make one with "plumb plan -out".`,
+  );
+}
+
+/** A plan holds secrets, so only its owner may read it, whatever the mode of the file that it replaces. */
+export function savePlan(path: string, plan: Plan): void {
+  const bytes = encodePlan(plan);
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    // Renaming over a device or a pipe, such as /dev/null, would replace it.
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(path, bytes);
+    else {
+      try {
+        writeFileSync(draft, bytes, { mode: 0o600, flag: "wx" });
+        renameSync(draft, path);
+      } finally {
+        rmSync(draft, { force: true });
+      }
+    }
+  } catch (caught) {
+    throw failure("Failed to write plan file", `${path}: ${systemReason(caught)}.`);
+  }
+}

@@ -1,0 +1,66 @@
+import { formatKey } from "../../addresses/address.ts";
+import { Problems } from "../../diagnostics/diagnostic.ts";
+import { evaluate } from "../../language/evaluate.ts";
+import type { BlockSchema } from "../../providers/schema.ts";
+import { readPartOfBody } from "../../syntax/body.ts";
+import { callsOf, traversalsOf } from "../../syntax/references.ts";
+import type { Attribute, Body, Expression, Step, Traversal } from "../../syntax/tree.ts";
+import type { WritableJson } from "../../values/json.ts";
+import { sortedByKey } from "../../values/text.ts";
+import { plainJson, unlessEmpty } from "./values.ts";
+
+const stepText = (step: Step): string =>
+  step.kind === "attribute" ? `.${step.name}` : step.kind === "string" ? formatKey(step.key) : `[${step.text}]`;
+
+export const traversalText = ({ root, steps }: Pick<Traversal, "root" | "steps">): string =>
+  root + steps.map(stepText).join("");
+
+/** The steps that it takes to name an object: none for `self`, two for `data.a.b` and for `module.m[0].out`. */
+function stepsToObject({ root, steps }: Traversal): number {
+  if (root === "self") return 0;
+  const keyedOutput = root === "module" && steps.length > 2 && steps[1]?.kind !== "attribute";
+  return keyedOutput || root === "data" || root === "ephemeral" ? 2 : 1;
+}
+
+/** The traversal, and each shorter one down to the object that it names. */
+function referencesOf(traversal: Traversal): string[] {
+  const { root, steps } = traversal;
+  const references: string[] = [];
+  for (let length = steps.length; length >= stepsToObject(traversal); length--) {
+    references.push(traversalText({ root, steps: steps.slice(0, length) }));
+  }
+  return references;
+}
+
+export function expressionJson(expression: Expression): WritableJson {
+  const traversals = traversalsOf(expression);
+  const isConstant = traversals.length === 0 && callsOf(expression).length === 0;
+  return {
+    constant_value: isConstant ? new Problems().attempt(() => plainJson(evaluate(expression, {}))) : undefined,
+    references: unlessEmpty(traversals.flatMap(referencesOf)),
+  };
+}
+
+export const attributesJson = (attributes: ReadonlyMap<string, Attribute>): ReadonlyMap<string, WritableJson> =>
+  sortedByKey(Array.from(attributes, ([name, { expression }]) => [name, expressionJson(expression)]));
+
+/** The arguments and nested blocks of a body. The format has no place for `dynamic` blocks. */
+export function bodyJson(body: Body, schema: BlockSchema): ReadonlyMap<string, WritableJson> {
+  const labels = new Map(Array.from(schema.blocks, ([type, { nesting }]) => [type, nesting === "map" ? ["key"] : []]));
+  const { attributes, blocks } = readPartOfBody(body, { attributes: [...schema.attributes.keys()], blocks: labels });
+  const fields = new Map(attributesJson(attributes));
+  for (const [type, { nesting, schema: inner }] of schema.blocks) {
+    const found = blocks
+      .filter((block) => block.type === type)
+      .map((block) => [block.labels[0] ?? "", bodyJson(block.body, inner)] as const);
+    const [first] = found;
+    if (!first) continue;
+    if (nesting === "list" || nesting === "set")
+      fields.set(
+        type,
+        found.map(([, json]) => json),
+      );
+    else fields.set(type, nesting === "map" ? sortedByKey(found) : first[1]);
+  }
+  return sortedByKey(fields);
+}

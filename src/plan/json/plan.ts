@@ -1,0 +1,129 @@
+import { formatSource } from "../../addresses/provider.ts";
+import { LANGUAGE_VERSION } from "../../addresses/release.ts";
+import type { ModuleTree } from "../../config/module.ts";
+import type { SchemaLookup } from "../../providers/lifecycle/lookup.ts";
+import type { State } from "../../state/state.ts";
+import type { WritableJson } from "../../values/json.ts";
+import { typeToJson } from "../../values/json-codec.ts";
+import { stepKey } from "../../values/path.ts";
+import { sortedByKey } from "../../values/text.ts";
+import { reveal, SENSITIVE, type Value } from "../../values/value.ts";
+import { type Action, type Change, hasChanges, type OutputChange, type Plan } from "../plan.ts";
+import { checksJson } from "./checks.ts";
+import { configurationJson } from "./configuration.ts";
+import { moduleTreeJson, nameFields, type Placed } from "./modules.ts";
+import { isEmptyState, stateJson } from "./state.ts";
+import { plainJson, sensitiveMask, unknownMask, unlessEmpty } from "./values.ts";
+
+const actionsOf = (action: Action): string[] => action.split("-then-");
+
+const identityJson = (identity: Value | undefined): WritableJson | undefined =>
+  identity && identity.kind !== "null" ? plainJson(identity) : undefined;
+
+function changeJson(change: Change): WritableJson {
+  const { address, before, after, importing } = change;
+  return {
+    address: address.id,
+    previous_address: change.movedFrom?.id,
+    module_address: address.module.id || undefined,
+    ...nameFields(address),
+    provider_name: formatSource(change.provider.source),
+    deposed: change.deposed,
+    change: {
+      actions: actionsOf(change.action),
+      before: plainJson(before),
+      after: plainJson(after),
+      after_unknown: after.whollyKnown ? {} : unknownMask(after),
+      before_sensitive: sensitiveMask(before),
+      after_sensitive: sensitiveMask(after),
+      replace_paths: unlessEmpty((change.replacePaths ?? []).map((path) => path.map(stepKey))),
+      importing: importing && ("id" in importing ? { id: importing.id } : { identity: plainJson(importing.identity) }),
+      before_identity: identityJson(change.beforeIdentity),
+      after_identity: identityJson(change.afterIdentity),
+    },
+    action_reason: change.reason,
+  };
+}
+
+function outputChangeJson({ action, before, after, sensitive }: OutputChange): WritableJson {
+  const hidden = sensitive || ((before.marks | after.marks) & SENSITIVE) !== 0;
+  return {
+    actions: actionsOf(action),
+    before: plainJson(before),
+    after: after.kind === "unknown" ? undefined : plainJson(after),
+    after_unknown: after.whollyKnown ? false : unknownMask(after),
+    before_sensitive: hidden,
+    after_sensitive: hidden,
+  };
+}
+
+function plannedResource({ address, provider, after, afterIdentity }: Change, schemas: SchemaLookup): Placed {
+  const schema = schemas.resource(provider.source, address.block);
+  const identity = identityJson(afterIdentity);
+  const json = {
+    address: address.id,
+    ...nameFields(address),
+    provider_name: formatSource(provider.source),
+    schema_version: schema.version,
+    values: after.kind === "null" ? undefined : plainJson(after),
+    sensitive_values: sensitiveMask(after),
+    identity_schema_version: identity && schema.identity?.version,
+    identity,
+  };
+  return { address, json };
+}
+
+const byName = <T extends { readonly name: string }>(all: readonly T[], write: (one: T) => WritableJson) =>
+  unlessEmpty(sortedByKey(all.map((one) => [one.name, write(one)])));
+
+function plannedValues({ changes, outputs }: Plan, schemas: SchemaLookup): WritableJson {
+  const staying = changes.filter(({ action, deposed }) => action !== "delete" && action !== "forget" && !deposed);
+  return {
+    outputs: byName(
+      outputs.filter(({ action }) => action !== "delete"),
+      ({ after, sensitive }) =>
+        after.whollyKnown ? { sensitive, type: typeToJson(after.type), value: plainJson(after) } : { sensitive },
+    ),
+    root_module: moduleTreeJson(staying.map((change) => plannedResource(change, schemas))),
+  };
+}
+
+/** In Terraform's `prior_state`, an output whose new value is known has that value already. */
+function priorState({ prior, outputs, mode }: Plan): State {
+  if (mode === "destroy") return prior;
+  const updated = new Map(prior.outputs);
+  for (const { name, after, sensitive } of outputs) {
+    if (after.kind === "null") updated.delete(name);
+    else if (after.whollyKnown) updated.set(name, { value: reveal(after), sensitive });
+  }
+  return { ...prior, outputs: updated };
+}
+
+/** A plan as `terraform show -json` gives it. Like Terraform's, it holds sensitive values in clear. */
+export function planJson(plan: Plan, root: ModuleTree, schemas: SchemaLookup): WritableJson {
+  const variables = Array.from(plan.basis.variables, ([name, value]) => ({ name, value }));
+  const prior = { ...priorState(plan), checks: [] };
+  const changes = plan.changes.filter(({ action, address }) => action !== "delete" || address.block.mode !== "data");
+  return {
+    format_version: "1.2",
+    terraform_version: LANGUAGE_VERSION,
+    variables: byName(variables, ({ value }) => ({ value: plainJson(value) })),
+    planned_values: plannedValues(plan, schemas),
+    resource_drift: unlessEmpty(
+      plan.drift.filter(({ action }) => action !== "no-op" || plan.mode === "refresh-only").map(changeJson),
+    ),
+    resource_changes: unlessEmpty(changes.map(changeJson)),
+    output_changes: byName(plan.outputs, outputChangeJson),
+    prior_state: isEmptyState(prior) ? undefined : stateJson(prior, schemas),
+    configuration: configurationJson(root, schemas),
+    relevant_attributes: unlessEmpty(
+      plan.relevant.map(({ resource, path }) => ({ resource, attribute: path.map(stepKey) })),
+    ),
+    checks: checksJson(plan.checks),
+    timestamp: plan.basis.time,
+    applyable: hasChanges(plan),
+    complete: plan.selection === undefined,
+    // A plan that failed is never saved.
+    errored: false,
+  };
+}

@@ -1,0 +1,94 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { lineAt, type Range } from "../diagnostics/source.ts";
+import { type Excerpt, excerptOf } from "./excerpt.ts";
+import { counted, inert, wrap } from "./prose.ts";
+import type { Style } from "./style.ts";
+
+const LONGEST_LINE = 240;
+const MOST_LINES = 20;
+
+/** One line of an excerpt, cut to the surroundings of the underlined part. */
+function printCodeLine(line: string, start: number, end: number, style: Style): string {
+  const from = line.length > LONGEST_LINE ? Math.max(0, start - LONGEST_LINE / 3) : 0;
+  const to = from + LONGEST_LINE;
+  const piece = (first: number, last: number): string =>
+    inert(line.slice(Math.max(first, from), Math.max(0, Math.min(last, to))));
+  const marked = piece(start, end);
+  const text = piece(0, start) + (marked && style.underline(marked)) + piece(end, to);
+  return `${from > 0 ? "..." : ""}${text}${to < line.length ? "..." : ""}`;
+}
+
+function printCode({ code, firstLine, start, end }: Excerpt, style: Style): string[] {
+  const lines = code.split("\n");
+  let offset = 0;
+  const shown = lines.slice(0, MOST_LINES).map((line, at) => {
+    const text = printCodeLine(line.replace(/\r$/, ""), start - offset, end - offset, style);
+    offset += line.length + 1;
+    return `${String(firstLine + at).padStart(4)}: ${text}`;
+  });
+  return lines.length > MOST_LINES ? [...shown, `      (${counted(lines.length - MOST_LINES, "more line")})`] : shown;
+}
+
+function printPlace(at: Range, values: Diagnostic["values"] = [], style: Style): string[] {
+  const excerpt = excerptOf(at);
+  const heading = `  on ${at.file.name} line ${excerpt.firstLine}${excerpt.context ? `, in ${excerpt.context}` : ""}:`;
+  const code = at.file.text.trim() === "" ? ["  (source code not available)"] : printCode(excerpt, style);
+  const statements = values.map(({ name, statement }) => `    ${style.grey("│")} ${style.bold(name)} ${statement}`);
+  return [
+    heading,
+    ...code,
+    ...(statements.length > 0 ? [`    ${style.grey("├────────────────")}`] : []),
+    ...statements,
+  ];
+}
+
+export function printDiagnostic({ severity, summary, detail, at, address, values }: Diagnostic, style: Style): string {
+  const [word, paint] = severity === "error" ? ["Error", style.red] : ["Warning", style.yellow];
+  const place = [...(address ? [`  with ${address},`] : []), ...(at ? printPlace(at, values, style) : [])];
+  const sections = [
+    style.bold(paint(`${word}: `)) + style.bold(inert(summary)),
+    place.join("\n"),
+    wrap(inert(detail).trimEnd(), style.colored ? style.width - 2 : style.width),
+  ];
+  const text = sections.filter((section) => section !== "").join("\n\n");
+  if (!style.colored) return `\n${text}\n`;
+  return `${paint("╷")}\n${text.replace(/^/gm, `${paint("│")} `)}\n${paint("╵")}\n`;
+}
+
+function grouped(diagnostics: readonly Diagnostic[], keyOf: (diagnostic: Diagnostic) => string) {
+  const groups = new Map<string, [Diagnostic, ...Diagnostic[]]>();
+  for (const diagnostic of diagnostics) {
+    const key = keyOf(diagnostic);
+    if (!groups.get(key)?.push(diagnostic)) groups.set(key, [diagnostic]);
+  }
+  return [...groups.values()];
+}
+
+/** Each instance of a block, and each phase of a run, may report the very same problem. */
+export const distinct = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
+  grouped(diagnostics, ({ severity, summary, detail, at, address }) =>
+    JSON.stringify([severity, summary, detail, at?.file.name, at?.start, address]),
+  ).map(([first]) => first);
+
+// The message of a failed check is the user's own, so one cannot stand for another.
+const warningGroups = (warnings: readonly Diagnostic[]) =>
+  grouped(distinct(warnings), ({ summary, detail, at }) =>
+    at && !summary.startsWith("Check block") ? summary : summary + detail,
+  );
+
+export const printWarnings = (warnings: readonly Diagnostic[], style: Style): string =>
+  warningGroups(warnings)
+    .map(([first, ...rest]) => {
+      const more = rest.length > 0 ? `\n\n(and ${counted(rest.length, "more similar warning")} elsewhere)` : "";
+      return printDiagnostic({ ...first, detail: first.detail + more }, style);
+    })
+    .join("");
+
+export function printCompactWarnings(warnings: readonly Diagnostic[], style: Style): string {
+  const lines = warningGroups(warnings).map(([{ summary, at }, ...rest]) => {
+    const more = rest.length > 0 ? ` (and ${rest.length} more)` : "";
+    return `- ${summary}\n${at ? `  on ${at.file.name} line ${lineAt(at.file, at.start).number}${more}\n` : ""}`;
+  });
+  const advice = "To see the full warning notes, run plumb without -compact-warnings.";
+  return lines.length === 0 ? "" : `\n${style.bold(style.yellow("Warnings:"))}\n\n${lines.join("")}\n${advice}\n`;
+}

@@ -1,0 +1,97 @@
+import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../providers/schema.ts";
+import { withMarks } from "../../values/value.ts";
+import { matchByPosition } from "./match.ts";
+import { asDeleted, entryPair, exists, forces, itemPair, itemsOf, keysOf, ownEdit, type Pair } from "./pair.ts";
+import { type BlockEntry, type Diff, editOfWhole } from "./tree.ts";
+import { diffAttribute, diffEntries, diffItems, diffValue, diffVeiled, matchSet } from "./values.ts";
+
+const positions = (pair: Pair) => matchByPosition(itemsOf(pair.before), itemsOf(pair.after));
+
+function diffNestedObject(pair: Pair, schema: BlockSchema): Diff {
+  const openly = (object: Pair): Diff =>
+    diffEntries(
+      "object",
+      object,
+      (entry, name) => {
+        const attribute = schema.attributes.get(name);
+        return attribute && diffAttribute(entry, (set) => diffBySchema(set, attribute));
+      },
+      true,
+    );
+  return diffVeiled(pair, openly) ?? openly(pair);
+}
+
+function diffBySchema(pair: Pair, { type, nested }: AttributeSchema): Diff {
+  if (!nested) return diffValue(pair, type);
+  const object = (element: Pair): Diff => diffNestedObject(element, nested.schema);
+  if (nested.nesting === "single" || nested.nesting === "group") return object(pair);
+  const openly = (whole: Pair): Diff => {
+    if (nested.nesting === "map") return diffEntries("map", whole, object, true);
+    if (nested.nesting === "set") return diffItems("set", whole, matchSet(whole), object, true);
+    return diffItems("list", whole, positions(whole), object, true);
+  };
+  return diffVeiled(pair, openly) ?? openly(pair);
+}
+
+/** The plugin SDK cannot tell an empty string from null, so a step from one to the other is no change. */
+function withoutEmptyStrings(pair: Pair, { type }: AttributeSchema): Pair {
+  if (type.kind !== "string") return pair;
+  const [before, after] = [pair.before, pair.after].map((side) =>
+    side?.kind === "string" && side.value === "" ? undefined : side,
+  );
+  return { ...pair, before, after };
+}
+
+function diffBlockAttribute(pair: Pair, attribute: AttributeSchema): Diff | undefined {
+  const diff = diffAttribute(withoutEmptyStrings(pair, attribute), (set) => diffBySchema(set, attribute));
+  if (diff || (!exists(pair.before) && !exists(pair.after))) return diff;
+  return { kind: "literal", edit: "none", forces: false, before: "null", after: "null" };
+}
+
+function diffBlocksOfType(pair: Pair, nested: NestedBlockSchema): BlockEntry[] {
+  const { nesting, schema } = nested;
+  if (!exists(pair.before) && !exists(pair.after)) return [];
+  if (pair.after?.kind === "unknown") {
+    const old = diffBlocksOfType(asDeleted(pair), nested);
+    const edit = exists(pair.before) ? "update" : "create";
+    return [{ diff: { kind: "unknown", edit, forces: forces(pair), before: undefined } }, ...old];
+  }
+  if (nesting === "single" || nesting === "group") return [{ diff: diffBlock(pair, schema) }];
+  const marks = { before: pair.before?.marks ?? 0, after: pair.after?.marks ?? 0 };
+  const block = ({ before, after, ...rest }: Pair): Diff => {
+    const diff = diffBlock(
+      {
+        ...rest,
+        before: before && withMarks(before, marks.before),
+        after: after && withMarks(after, marks.after),
+      },
+      schema,
+    );
+    return forces(pair) ? { ...diff, forces: true } : diff;
+  };
+  if (nesting === "map") return keysOf(pair).map((label) => ({ label, diff: block(entryPair(pair, label)) }));
+  const whole = { ...pair, relevant: undefined };
+  return (nesting === "set" ? matchSet(pair) : positions(pair)).map((match) => ({
+    diff: block(itemPair(whole, match)),
+  }));
+}
+
+/** The diff of a resource's object, or of one block inside it. */
+export function diffBlock(pair: Pair, schema: BlockSchema): Diff {
+  const openly = (block: Pair): Diff => {
+    const own = ownEdit(block);
+    const attributes = new Map<string, Diff>();
+    for (const [name, attribute] of schema.attributes) {
+      const entry = entryPair(block, name);
+      const diff: Diff | undefined = attribute.writeOnly
+        ? { kind: "write-only", edit: own, forces: forces(entry), sensitive: attribute.sensitive }
+        : diffBlockAttribute(entry, attribute);
+      if (diff) attributes.set(name, diff);
+    }
+    const blocks = new Map<string, readonly BlockEntry[]>();
+    for (const [name, nested] of schema.blocks) blocks.set(name, diffBlocksOfType(entryPair(block, name), nested));
+    const parts = [...attributes.values(), ...[...blocks.values()].flat().map(({ diff }) => diff)];
+    return { kind: "block", attributes, blocks, edit: editOfWhole(own, parts), forces: forces(block) };
+  };
+  return diffVeiled(pair, openly) ?? openly(pair);
+}

@@ -1,0 +1,40 @@
+import { Problems } from "../diagnostics/diagnostic.ts";
+import { lineAt, type Range, type SourceFile } from "../diagnostics/source.ts";
+import { parseFile } from "../syntax/parse.ts";
+import type { SyntaxBlock } from "../syntax/tree.ts";
+
+/** The whole lines that a range touches. `start` and `end` are the range's offsets in `code`. */
+export type Excerpt = {
+  readonly context: string | undefined;
+  readonly firstLine: number;
+  readonly code: string;
+  readonly start: number;
+  readonly end: number;
+};
+
+const blocksByFile = new WeakMap<SourceFile, readonly SyntaxBlock[]>();
+
+function blocksOf(file: SourceFile): readonly SyntaxBlock[] {
+  let blocks = blocksByFile.get(file);
+  if (!blocks) {
+    const body = new Problems().attempt(() => parseFile(file));
+    blocks = body?.kind === "native" ? body.blocks : [];
+    blocksByFile.set(file, blocks);
+  }
+  return blocks;
+}
+
+/** The header of the top-level block that holds a range, such as `resource "aws_vpc" "main"`. */
+function contextOf({ file, start }: Range): string | undefined {
+  const block = blocksOf(file).findLast(({ header }) => header.start <= start);
+  return block && [block.type, ...block.labels.map((label) => JSON.stringify(label))].join(" ");
+}
+
+export function excerptOf(range: Range): Excerpt {
+  const { text } = range.file;
+  const first = lineAt(range.file, range.start);
+  const lineEnd = text.indexOf("\n", Math.max(range.start, range.end - 1));
+  const code = text.slice(first.start, lineEnd < 0 ? text.length : lineEnd).replace(/\r$/, "");
+  const [start, end] = [range.start - first.start, Math.min(range.end - first.start, code.length)];
+  return { context: contextOf(range), firstLine: first.number, code, start, end };
+}

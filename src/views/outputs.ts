@@ -1,0 +1,38 @@
+import { failure } from "../diagnostics/diagnostic.ts";
+import { renderValue } from "../language/render.ts";
+import { plainJson } from "../plan/json/values.ts";
+import type { StoredOutput } from "../state/state.ts";
+import { aType } from "../values/describe.ts";
+import { writeJson } from "../values/json.ts";
+import { typeToJson } from "../values/json-codec.ts";
+import { formatNumber } from "../values/number.ts";
+import { sortedByKey } from "../values/text.ts";
+
+type Outputs = ReadonlyMap<string, StoredOutput>;
+
+export const printOutputs = (outputs: Outputs): string =>
+  Array.from(
+    sortedByKey(outputs),
+    ([name, { value, sensitive }]) => `${name} = ${sensitive ? "<sensitive>" : renderValue(value)}\n`,
+  ).join("");
+
+export function printOutputsAsJson(outputs: Outputs): string {
+  const entries = Array.from(
+    sortedByKey(outputs),
+    ([name, { value, sensitive }]) =>
+      [name, { sensitive, type: typeToJson(value.type), value: plainJson(value) }] as const,
+  );
+  return `${writeJson(new Map(entries), "  ")}\n`;
+}
+
+/** An output that is asked for by name is shown even if it is sensitive. */
+export function printOutput(name: string, { value }: StoredOutput, format: "text" | "json" | "raw"): string {
+  if (format === "text") return `${renderValue(value)}\n`;
+  if (format === "json") return `${writeJson(plainJson(value))}\n`;
+  if (value.kind === "string" || value.kind === "bool") return String(value.value);
+  if (value.kind === "number") return formatNumber(value.value);
+  throw failure(
+    "Unsupported value for raw output",
+    `-raw prints a string, a number or a boolean, and output "${name}" is ${value.kind === "null" ? "null" : aType(value.type)}. Use -json for it.`,
+  );
+}

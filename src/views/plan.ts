@@ -1,0 +1,146 @@
+import type { Planned } from "../engine/workspace.ts";
+import { type Action, type Change, isReplace, type Plan } from "../plan/plan.ts";
+import type { SchemaLookup } from "../providers/lifecycle/lookup.ts";
+import type { Path } from "../values/path.ts";
+import { compareText } from "../values/text.ts";
+import { dynamicType } from "../values/type.ts";
+import { withMarks } from "../values/value.ts";
+import { exists, type PathTree, pathTree, secretsIn } from "./diff/pair.ts";
+import { gutter, printDiff } from "./diff/print.ts";
+import { diffValue } from "./diff/values.ts";
+import { paragraph, rule } from "./prose.ts";
+import { actionSymbol, diffOfChange, printDrift, printPlannedChange } from "./resource-change.ts";
+import type { Style } from "./style.ts";
+
+const LEGEND: readonly (readonly [Action, string])[] = [
+  ["create", "create"],
+  ["update", "update in-place"],
+  ["delete", "destroy"],
+  ["delete-then-create", "destroy and then create replacement"],
+  ["create-then-delete", "create replacement and then destroy"],
+  ["read", "read (data resources)"],
+];
+
+const schemaOf = ({ provider, address }: Change, schemas: SchemaLookup) =>
+  schemas.resource(provider.source, address.block).block;
+
+function isShown({ action, address, movedFrom, importing }: Change): boolean {
+  if (action === "no-op") return movedFrom !== undefined || importing !== undefined;
+  return !(action === "delete" && address.block.mode === "data");
+}
+
+function relevantPaths({ relevant }: Plan): ReadonlyMap<string, PathTree> {
+  const paths = new Map<string, Path[]>();
+  for (const { resource, path } of relevant) if (!paths.get(resource)?.push(path)) paths.set(resource, [path]);
+  return new Map(Array.from(paths, ([resource, all]) => [resource, pathTree(all)]));
+}
+
+/** A refresh-only plan is about drift, so it shows all. Any other shows what may have led to its changes. */
+function driftEntries({ plan, schemas }: Planned, style: Style): string[] {
+  const all = plan.mode === "refresh-only";
+  const relevant = relevantPaths(plan);
+  return plan.drift.flatMap((change) => {
+    const paths = relevant.get(change.address.id);
+    if (!all && !paths) return [];
+    const diff = diffOfChange(change, schemaOf(change, schemas), all ? undefined : paths);
+    return diff.edit !== "none" || (all && change.movedFrom) ? printDrift(change, diff, style) : [];
+  });
+}
+
+function driftSection(entries: readonly string[], { mode }: Plan, style: Style): string {
+  const advice =
+    mode === "refresh-only"
+      ? "This plan only refreshes, so it undoes none of this. Applying it records these values in the state and touches no remote object."
+      : "The plan below may undo these changes or react to them, unless the configuration now agrees with them or lists them in ignore_changes.";
+  return [
+    `\n${style.bold(style.cyan("Note:"))} ${style.bold("Objects have changed outside of plumb")}\n`,
+    paragraph("These objects are no longer as the last apply left them, which may have affected this plan:", style),
+    ...entries.map((entry) => `\n${entry}`),
+    "\n",
+    paragraph(advice, style),
+  ].join("");
+}
+
+function summaryLine(changes: readonly Change[], style: Style): string {
+  const count = (wanted: Action): number =>
+    changes.filter(({ action }) => action === wanted || (wanted !== "update" && isReplace(action))).length;
+  const imports = changes.filter(({ importing }) => importing).length;
+  const counts = `${count("create")} to add, ${count("update")} to change, ${count("delete")} to destroy.`;
+  return `\n${style.bold("Plan:")} ${imports > 0 ? `${imports} to import, ` : ""}${counts}\n`;
+}
+
+function changesSection(changes: readonly Change[], schemas: SchemaLookup, style: Style): string {
+  const actions = new Set(changes.map(({ action }) => action));
+  const legend = LEGEND.filter(([action]) => actions.has(action))
+    .map(([action, meaning]) => `${actionSymbol(action, style)} ${meaning}\n`)
+    .join("");
+  const entries = changes.map(
+    (change) => `\n${printPlannedChange(change, diffOfChange(change, schemaOf(change, schemas)), style)}`,
+  );
+  return [
+    legend && `\nResource actions are indicated with the following symbols:\n${legend}`,
+    "\nplumb will perform the following actions:\n",
+    entries.join(""),
+    summaryLine(changes, style),
+  ].join("");
+}
+
+function outputsSection({ outputs }: Plan, style: Style): string {
+  const layout = { style, symbols: true, showUnchanged: false, depth: 0, nullArrow: true };
+  const width = outputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
+  const lines = outputs
+    .filter(({ action }) => action !== "no-op")
+    .sort((a, b) => compareText(a.name, b.name))
+    .flatMap(({ name, before, after }) => {
+      // Once either side is sensitive both are, so that no warning tells of the turn.
+      const marks = before.marks | after.marks;
+      const [old, fresh] = [before, after].map((side) => (exists(side) ? withMarks(side, marks) : undefined));
+      if (!old && !fresh) return [];
+      const diff = diffValue({ before: old, after: fresh, secrets: secretsIn(before, after) }, dynamicType);
+      return diff.edit === "none"
+        ? []
+        : `${gutter(layout, diff.edit)}${name.padEnd(width)} = ${printDiff(diff, layout)}\n`;
+    });
+  return lines.length === 0 ? "" : `\nChanges to Outputs:\n${lines.join("")}`;
+}
+
+const NO_CHANGES = {
+  normal: [
+    "Your infrastructure matches the configuration.",
+    "plumb compared the real objects with the configuration, and there is nothing to do.",
+  ],
+  destroy: ["No objects need to be destroyed.", "Nothing has been created yet, or all of it is already gone."],
+  "refresh-only": [
+    "Your infrastructure still matches the configuration.",
+    "plumb read the real objects again, and they are as the state records them.",
+  ],
+} as const;
+
+/** The whole text of a plan. `afterSummary` is what plumb has to add, which follows the `Plan:` line. */
+export function printPlan(planned: Planned, style: Style, afterSummary = ""): string {
+  const { plan, schemas } = planned;
+  const changes = plan.mode === "refresh-only" ? [] : plan.changes.filter(isShown);
+  const outputsChange = plan.outputs.some(({ action }) => action !== "no-op");
+  const empty = changes.length === 0 && !outputsChange;
+  const entries = empty && plan.mode !== "refresh-only" ? [] : driftEntries(planned, style);
+  const drift = entries.length > 0 ? driftSection(entries, plan, style) : "";
+  if (empty && drift) return drift + afterSummary;
+  if (empty) {
+    const [headline, explanation] = NO_CHANGES[plan.mode];
+    return `\n${style.bold(`${style.green("No changes.")} ${headline}`)}\n${paragraph(explanation, style)}${afterSummary}`;
+  }
+  const start = drift && drift + rule(style);
+  const outputs = outputsSection(plan, style);
+  if (changes.length > 0) return start + changesSection(changes, schemas, style) + outputs + afterSummary;
+  const advice = "Applying this plan saves the new output values in the state and changes no real infrastructure.";
+  return start + outputs + paragraph(advice, style) + afterSummary;
+}
+
+/** What to do next with a plan that has changes. */
+export function printNextStep(savedTo: string | undefined, style: Style): string {
+  const text =
+    savedTo === undefined
+      ? 'Note: This plan was not saved with -out, so "plumb apply" will make a new one, which may differ.'
+      : `Saved the plan to: ${savedTo}\n\nTo perform exactly these actions, run the following command to apply:\n    plumb apply ${JSON.stringify(savedTo)}`;
+  return rule(style) + paragraph(text, style);
+}

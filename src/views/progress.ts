@@ -1,0 +1,67 @@
+import type { Activity, Label, RunEvent } from "../plan/events.ts";
+import { inert } from "./prose.ts";
+import type { Style } from "./style.ts";
+
+export type ProgressEvent = Exclude<RunEvent, { kind: "warning" }>;
+export type StartEvent = Extract<RunEvent, { kind: "started" }>;
+
+const WORDS: Readonly<Record<Activity, { readonly start: string; readonly still?: string; readonly end?: string }>> = {
+  refresh: { start: "Refreshing state" },
+  import: { start: "Preparing import" },
+  read: { start: "Reading", still: "reading", end: "Read" },
+  create: { start: "Creating", still: "creating", end: "Creation" },
+  update: { start: "Modifying", still: "modifying", end: "Modifications" },
+  delete: { start: "Destroying", still: "destroying", end: "Destruction" },
+  open: { start: "Opening", still: "opening", end: "Opening" },
+  renew: { start: "Renewing", still: "renewing", end: "Renewal" },
+  close: { start: "Closing", still: "closing", end: "Closing" },
+};
+
+export const subjectOf = ({ address, deposed }: ProgressEvent): string =>
+  deposed ? `${address.id} (deposed object ${deposed})` : address.id;
+
+const labelOf = (label: Label | undefined): string => (label ? ` [${label.name}=${inert(label.value)}]` : "");
+
+/** Such as `0s`, `1m5s` or `1h0m2s`. */
+function duration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return `${hours > 0 ? `${hours}h` : ""}${seconds >= 60 ? `${minutes}m` : ""}${seconds % 60}s`;
+}
+
+/** The line for an event, if it has one. `elapsed` is the time since its activity started. */
+export function printProgress(event: ProgressEvent, elapsed: number, style: Style): string {
+  const line = (text: string): string => `${style.bold(`${subjectOf(event)}: ${text}`)}\n`;
+  switch (event.kind) {
+    case "started":
+      return line(`${WORDS[event.activity].start}...${labelOf(event.label)}`);
+    case "finished": {
+      const { end } = WORDS[event.activity];
+      if (!end || event.failed) return "";
+      const label = event.activity === "delete" ? "" : labelOf(event.label);
+      return line(`${end} complete after ${duration(elapsed)}${label}`);
+    }
+    case "postponed":
+      return line("Configuration unknown, deferring...");
+    case "provisioning":
+      return line(`Provisioning with '${event.provisioner}'...`);
+    case "provisioner-output":
+      return `${style.bold(`${event.address.id} (${event.provisioner}):`)} ${event.line}\n`;
+  }
+}
+
+const LONGEST_LABEL = 80;
+
+function abridged(text: string): string {
+  const half = (LONGEST_LABEL - 3) / 2;
+  return text.length <= LONGEST_LABEL ? text : `${text.slice(0, Math.ceil(half))}...${text.slice(-Math.floor(half))}`;
+}
+
+export function printStillRunning(event: StartEvent, elapsed: number, style: Style): string {
+  const { still } = WORDS[event.activity];
+  if (!still) return "";
+  const seconds = Math.round(elapsed / 1000);
+  const [minutes, rest] = [Math.floor(seconds / 60), seconds % 60].map((part) => String(part).padStart(2, "0"));
+  const label = event.label ? `${event.label.name}=${abridged(inert(event.label.value))}, ` : "";
+  return `${style.bold(`${subjectOf(event)}: Still ${still}... [${label}${minutes}m${rest}s elapsed]`)}\n`;
+}

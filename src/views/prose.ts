@@ -1,0 +1,36 @@
+import type { Style } from "./style.ts";
+
+function wrapLine(line: string, width: number): string {
+  if (line.length <= width || line.startsWith(" ")) return line;
+  const lines: string[] = [];
+  let current: string | undefined;
+  for (const word of line.split(" ")) {
+    if (current === undefined) current = word;
+    else if (current.length + 1 + word.length <= width) current += ` ${word}`;
+    else {
+      lines.push(current);
+      current = word;
+    }
+  }
+  return [...lines, current].join("\n");
+}
+
+/** Breaks lines at spaces so that they are shorter than `width`. An indented line is code or a list, and stays whole. */
+export const wrap = (text: string, width: number): string =>
+  text
+    .split("\n")
+    .map((line) => wrapLine(line, width - 1))
+    .join("\n");
+
+/** Wrapped text, after a blank line. */
+export const paragraph = (text: string, style: Style): string => `\n${wrap(text, style.width)}\n`;
+
+export const rule = (style: Style): string => `\n${style.grey("─".repeat(style.width - 1))}\n`;
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+const CONTROL = /[^\P{Cc}\t\n\r]/gu;
+
+/** Swaps control characters for their pictures, so that a value cannot move the cursor and redraw a plan. */
+export const inert = (text: string): string =>
+  text.replace(CONTROL, (found) => (found < " " ? String.fromCharCode(0x2400 + found.charCodeAt(0)) : "␡"));

@@ -1,0 +1,133 @@
+import { type Address, formatKey } from "../addresses/address.ts";
+import { type Action, type Change, isReplace } from "../plan/plan.ts";
+import type { BlockSchema } from "../providers/schema.ts";
+import { quoteText } from "../values/text.ts";
+import { diffBlock } from "./diff/blocks.ts";
+import { type PathTree, pathTree, secretsIn } from "./diff/pair.ts";
+import { printDiff } from "./diff/print.ts";
+import type { Diff } from "./diff/tree.ts";
+import type { Style } from "./style.ts";
+
+/** Three columns wide, except for a forget, which Terraform sets one column further left. */
+export function actionSymbol(action: Action, { red, green, yellow, cyan }: Style): string {
+  const symbols: Record<Action, string> = {
+    "no-op": "   ",
+    create: `  ${green("+")}`,
+    read: ` ${cyan("<=")}`,
+    update: `  ${yellow("~")}`,
+    delete: `  ${red("-")}`,
+    forget: ` ${red(".")}`,
+    "delete-then-create": `${red("-")}/${green("+")}`,
+    "create-then-delete": `${green("+")}/${red("-")}`,
+  };
+  return symbols[action];
+}
+
+export const blockHeader = ({ block }: Address): string =>
+  `${block.mode === "managed" ? "resource" : block.mode} ${quoteText(block.type)} ${quoteText(block.name)}`;
+
+export function diffOfChange(change: Change, schema: BlockSchema, relevant?: PathTree): Diff {
+  const { before } = change;
+  const after = change.action === "forget" ? before : change.after;
+  const forcing = pathTree(change.replacePaths ?? []);
+  return diffBlock({ before, after, forcing, relevant, secrets: secretsIn(before, after) }, schema);
+}
+
+function deleteReason({ reason, address, movedFrom }: Change): string | undefined {
+  const { block, key } = address;
+  switch (reason) {
+    case "delete_because_no_resource_config":
+      return `${block.type}.${block.name} is not in configuration`;
+    case "delete_because_no_move_target":
+      return `${movedFrom?.id} was moved to ${address.id}, which is not in configuration`;
+    case "delete_because_no_module":
+      return `${address.module.id} is not in configuration`;
+    case "delete_because_wrong_repetition":
+      if (key === null) return "resource uses count or for_each";
+      return `resource does not use ${typeof key === "number" ? "count" : "for_each"}`;
+    case "delete_because_count_index":
+      return `index ${formatKey(key)} is out of range for count`;
+    case "delete_because_each_key":
+      return `key ${formatKey(key)} is not in for_each map`;
+    case "delete_because_enabled_false":
+      return "enabled is false";
+    default:
+      return undefined;
+  }
+}
+
+const READ_REASONS: Readonly<Record<string, string>> = {
+  read_because_config_unknown: "config refers to values not yet known",
+  read_because_dependency_pending: "depends on a resource or a module with changes pending",
+  read_because_check_nested: "config will be reloaded to verify a check block",
+};
+
+/** What will happen, and then remarks that each go in brackets on a line of their own. */
+function intent(change: Change, style: Style): readonly [string, ...(string | undefined)[]] {
+  const { action, reason, deposed } = change;
+  const alarming = (word: string): string => style.bold(style.red(word));
+  const leftOver = deposed && "left over from a partially-failed replacement of this instance";
+  switch (action) {
+    case "no-op":
+      return [change.movedFrom ? `has moved to ${style.bold(change.address.id)}` : "will be imported"];
+    case "create":
+      return ["will be created"];
+    case "read":
+      return ["will be read during apply", READ_REASONS[reason ?? ""]];
+    case "update":
+      return ["will be updated in-place"];
+    case "forget":
+      return [
+        "will no longer be managed by plumb, but will not be destroyed",
+        "destroy = false is set in the configuration",
+        leftOver,
+      ];
+    case "delete": {
+      const because = deleteReason(change);
+      return [`will be ${alarming("destroyed")}`, because && `because ${because}`, leftOver];
+    }
+    default:
+      if (reason === "replace_because_tainted") return [`is tainted, so must be ${alarming("replaced")}`];
+      if (reason === "replace_by_request") return [`will be ${alarming("replaced")}, as requested`];
+      if (reason === "replace_by_triggers")
+        return [`will be ${alarming("replaced")} due to changes in replace_triggered_by`];
+      return [`must be ${alarming("replaced")}`];
+  }
+}
+
+const subjectOf = ({ address, deposed, movedFrom, action }: Change): string =>
+  action === "no-op" && movedFrom ? movedFrom.id : address.id + (deposed ? ` (deposed object ${deposed})` : "");
+
+function plannedComment(change: Change, style: Style): string[] {
+  const { action, movedFrom, importing } = change;
+  const [what, ...remarks] = intent(change, style);
+  if (movedFrom && action !== "no-op") remarks.push(`moved from ${movedFrom.id}`);
+  if (importing && "id" in importing && (action !== "no-op" || movedFrom)) {
+    remarks.push(`imported from ${quoteText(importing.id)}`);
+  }
+  const lines = [
+    `${style.bold(subjectOf(change))} ${what}`,
+    ...remarks.flatMap((remark) => (remark ? `(${remark})` : [])),
+  ];
+  if (importing && isReplace(action)) lines.push(style.yellow("Warning: this will destroy the imported resource"));
+  return lines;
+}
+
+function printChange(comment: readonly string[], change: Change, diff: Diff, style: Style): string {
+  const margin = change.action === "forget" ? " " : "  ";
+  const showUnchanged = change.importing !== undefined;
+  const body = printDiff(diff, { style, symbols: true, showUnchanged, depth: 0, nullArrow: true });
+  const header = `${actionSymbol(change.action, style)} ${blockHeader(change.address)}`;
+  return `${comment.map((line) => `${margin}# ${line}\n`).join("")}${header} ${body}\n`;
+}
+
+export const printPlannedChange = (change: Change, diff: Diff, style: Style): string =>
+  printChange(plannedComment(change, style), change, diff, style);
+
+export function printDrift(change: Change, diff: Diff, style: Style): string {
+  const { action, movedFrom, address } = change;
+  const what =
+    action === "no-op" ? `has moved to ${address.id}` : action === "delete" ? "has been deleted" : "has changed";
+  const moved = movedFrom && action !== "no-op" ? [`(moved from ${movedFrom.id})`] : [];
+  return printChange([`${style.bold(subjectOf(change))} ${what}`, ...moved], change, diff, style);
+}
