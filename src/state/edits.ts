@@ -7,7 +7,7 @@ import { checksJson, notesJson } from "./sections-json.ts";
 import type { CheckResult, Notes, RawJson, State, StoredInstance, StoredObject, StoredOutput } from "./state.ts";
 
 /** A state that is being edited in place, so that an edit costs nothing for the instances it leaves alone. */
-export type Draft = { -readonly [Field in Exclude<keyof State, "instances">]: State[Field] } & {
+export type Draft = { -readonly [Field in keyof State as Exclude<Field, "instances">]: State[Field] } & {
   readonly instances: Map<string, StoredInstance>;
 };
 

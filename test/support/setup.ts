@@ -1,0 +1,19 @@
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+const run = (script, ...args) =>
+  spawnSync(process.execPath, [fileURLToPath(new URL(`../../scripts/${script}`, import.meta.url)), ...args], {
+    encoding: "utf8",
+  });
+
+/** Runs once, before any test. */
+export default function setup() {
+  const build = run("build.mjs");
+  if (build.status !== 0) {
+    const message = `The build failed, so tests of the command line do not run this source.\n${build.stderr}`;
+    if (process.env.CI === "true") throw new Error(message);
+    console.warn(message);
+  }
+  const install = run("install-tools.mjs", "providers");
+  if (install.status !== 0) console.warn(`${install.stderr}Tests that need real providers cannot run.`);
+}

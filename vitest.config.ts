@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/parity/**"],
+    globalSetup: "test/support/setup.ts",
+    // Many tests start real processes, on machines that may be busy.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    env: { AWS_EC2_METADATA_DISABLED: "true", CHECKPOINT_DISABLE: "1" },
+  },
+});
