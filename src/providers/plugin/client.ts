@@ -8,8 +8,11 @@ import { nullValue, type Revealed, reveal } from "../../values/value.ts";
 import type { Provider, ProviderProblem, Reply } from "../provider.ts";
 import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
 import type { Connection } from "./connection.ts";
+import { loadSchemas } from "./load-schemas.ts";
+import { validateOnce } from "./memory.ts";
 import * as wire from "./messages.ts";
-import { type Decoded, decode, ProtobufError, type Table } from "./protobuf.ts";
+import type { PluginOptions } from "./options.ts";
+import { type Decoded, decode, encode, ProtobufError, type Table } from "./protobuf.ts";
 import {
   fromWire,
   identityFromWire,
@@ -64,10 +67,10 @@ async function exchange<Request extends Table, Response extends Table, Result>(
 
 const nothing = (): object => ({});
 
-export function pluginClient(connection: Connection, loadSchemas: () => Promise<ProviderSchemas>): Provider {
+export function pluginClient(connection: Connection, options: PluginOptions): Provider {
   let loading: Promise<ProviderSchemas> | undefined;
   const schemas = (): Promise<ProviderSchemas> => {
-    loading ??= loadSchemas();
+    loading ??= loadSchemas(connection, options);
     return loading;
   };
 
@@ -87,7 +90,9 @@ export function pluginClient(connection: Connection, loadSchemas: () => Promise<
 
     async validateConfiguration(value) {
       const config = toWire(value, (await schemas()).configuration.type);
-      return exchange(connection, wire.VALIDATE_PROVIDER, { config }, nothing);
+      return validateOnce(options, encode(wire.VALIDATE_PROVIDER.request, { config }), () =>
+        exchange(connection, wire.VALIDATE_PROVIDER, { config }, nothing),
+      );
     },
 
     async configure(value) {

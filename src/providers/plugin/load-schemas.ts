@@ -4,8 +4,9 @@ import { error, Failure, failure } from "../../diagnostics/diagnostic.ts";
 import type { ProviderSchemas } from "../schema.ts";
 import type { Connection } from "./connection.ts";
 import { lazySchemas } from "./decode-schema.ts";
+import { schemaKey } from "./memory.ts";
 import { GET_IDENTITY_SCHEMAS, GET_SCHEMA, SEVERITY_WARNING } from "./messages.ts";
-import type { PluginOptions, SchemaCache } from "./options.ts";
+import type { PluginOptions } from "./options.ts";
 import { bytes, type Decoded, decode, encode, ProtobufError } from "./protobuf.ts";
 
 /** Both schema replies as they came, which is also the form that is cached. */
@@ -29,14 +30,14 @@ function indexReplies({ name, protocol }: Connection, replies: Decoded<typeof RE
   }
 }
 
-async function load(connection: Connection, cache: SchemaCache | undefined): Promise<Loaded> {
-  const cached = await cache?.read();
+async function load(connection: Connection, { memory, env }: PluginOptions): Promise<Loaded> {
+  const cached = await memory?.cache.read(schemaKey(memory.checksum, env));
   if (cached) return indexReplies(connection, decode(REPLIES, cached));
   const schemas = await connection.send(GET_SCHEMA, {});
   if (!schemas) throw failure("Failed to load plugin schemas", `The plugin ${connection.name} is not a provider.`);
   const replies = { schemas, identities: await connection.send(GET_IDENTITY_SCHEMAS, {}) };
   const loaded = indexReplies(connection, replies);
-  if (loaded.reusable) await cache?.write(encode(REPLIES, replies));
+  if (loaded.reusable) await memory?.cache.write(schemaKey(memory.checksum, env), encode(REPLIES, replies));
   return loaded;
 }
 
@@ -51,7 +52,7 @@ export async function loadSchemas(connection: Connection, options: PluginOptions
 
   const earlier = byBinary.has(key) ? await byBinary.get(key) : undefined;
   if (earlier?.reusable) return earlier.schemas;
-  const loading = load(connection, options.schemaCache);
+  const loading = load(connection, options);
   byBinary.set(
     key,
     loading.catch(() => undefined),

@@ -10,13 +10,9 @@ export async function startPlugin(options: PluginOptions): Promise<Provider> {
   const credentials = wantsTls ? (await import("./certificate.ts")).issueCredentials() : undefined;
   const plugin = await launch(options, credentials?.cert);
   // HTTP/2 and protobuf load while the provider starts, and not at all in a run that needs no plugin.
-  const [{ Connection }, { pluginClient }, { loadSchemas }] = await Promise.all([
-    import("./connection.ts"),
-    import("./client.ts"),
-    import("./load-schemas.ts"),
-  ]);
+  const [{ Connection }, { pluginClient }] = await Promise.all([import("./connection.ts"), import("./client.ts")]);
   const connection = await Connection.open(plugin, options, credentials);
-  return pluginClient(connection, () => loadSchemas(connection, options));
+  return pluginClient(connection, options);
 }
 
 async function launch(options: PluginOptions, certificate: string | undefined): Promise<PluginProcess> {
