@@ -1,6 +1,7 @@
-import { failure } from "../diagnostics/diagnostic.ts";
+import { error, Failure, failure } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { Call, Expression } from "../syntax/tree.ts";
+import { ConversionError } from "../values/convert.ts";
 import { aType } from "../values/describe.ts";
 import { ArithmeticError } from "../values/number.ts";
 import { isSequence } from "../values/type.ts";
@@ -109,9 +110,17 @@ function fitArguments(call: Call, { parameters, variadic }: Definition, given: V
 }
 
 function refused(call: Call, definition: Definition, args: readonly Value[], caught: unknown, frame: Frame): Value {
-  if (!(caught instanceof CallError || caught instanceof ArithmeticError)) throw caught;
-  const quotable = caught instanceof CallError && args.every((argument) => mayQuote(frame, argument));
-  const why = (quotable && caught.specifics) || caught.message;
+  const quotable = args.every((argument) => mayQuote(frame, argument));
+  if (caught instanceof Failure && !quotable) {
+    // It comes from inside a template, whose text may be the secret.
+    const detail = `${call.name}() failed, and its reason is withheld because it could quote a secret.`;
+    throw new Failure(caught.diagnostics.map(({ summary }) => error(summary, detail, call.range)));
+  }
+  let why: string;
+  if (caught instanceof CallError) why = (quotable && caught.specifics) || caught.message;
+  else if (caught instanceof ConversionError) why = quotable ? caught.message : caught.reason;
+  else if (caught instanceof ArithmeticError) why = caught.message;
+  else throw caught;
   if (caught instanceof ArgumentError) {
     const index = definition.parameters.findIndex(({ name }) => name === caught.parameter);
     return invalidArgument(call, index < 0 ? definition.parameters.length : index, caught.parameter, why, frame);

@@ -83,7 +83,10 @@ export function evaluateFor(loop: ForExpression, frame: Frame): Value {
   const problems = frame.run.problems.length;
   const pairs = pairsOf(collection);
   // A condition that no element could satisfy is a mistake even when there are no elements.
-  if (loop.condition && pairs.length === 0) test(loop.condition, scope(unknownValue(), unknownValue()));
+  if (loop.condition && pairs.length === 0) {
+    const wanted = test(loop.condition, scope(unknownValue(), unknownValue()));
+    if (collection.kind === "unknown") marks |= wanted.marks;
+  }
   frame.run.iterations += pairs.length;
   checkCollectionLength(pairs.length);
   if (frame.run.iterations > MAX_ITERATIONS) {

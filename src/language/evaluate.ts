@@ -13,7 +13,7 @@ import { evaluateFor, evaluateObject } from "./constructors.ts";
 import type { Context, Resolved } from "./context.ts";
 import { explain } from "./explain.ts";
 import { type Frame, fail, noteVolatile, type Problem, SPLAT_ITEM } from "./frame.ts";
-import { LimitError } from "./limits.ts";
+import { checkExtent, LimitError } from "./limits.ts";
 import { evaluateBinary, evaluateUnary } from "./operators.ts";
 import { evaluateJoin, evaluateTemplate } from "./template.ts";
 
@@ -94,6 +94,7 @@ function remembered(expression: Expression, frame: Frame): Value {
   run.reach = Infinity;
   try {
     const value = compute(expression, frame);
+    checkExtent(value);
     if (run.reach > frame.level && run.problems.length === problems) run.memo?.set(expression, value);
     return value;
   } catch (caught) {

@@ -1,5 +1,5 @@
 /** Below the combining marks, only CR LF joins two characters. */
-const MAY_JOIN = /[\r\u0300-\uffff]/;
+const MAY_JOIN = /[\u0300-\uffff]|\r/;
 
 /** The references follow Unicode 15.0, in which an Indic conjunct is not yet a single character. */
 const CONJUNCT = /(?<=[\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d][\p{M}\u200d]*)(?=\p{L})/u;

@@ -1,5 +1,13 @@
+import type { Value } from "../values/value.ts";
+
 /** Elements in a collection that one call or one `for` expression builds. */
 export const MAX_COLLECTION_LENGTH = 1_000_000;
+
+/** Parts at every depth of a computed value. It stops locals that each hold the one before twice. */
+export const MAX_VALUE_SIZE = 20_000_000;
+
+/** Levels in a computed value. With its type beside it, it must still fit in a state file that can be read back. */
+export const MAX_VALUE_DEPTH = 256;
 
 /** UTF-16 units in a string that one call or one template builds. */
 export const MAX_STRING_LENGTH = 64 * 1024 * 1024;
@@ -21,4 +29,14 @@ export function checkCollectionLength(length: number): void {
 export function checkStringLength(length: number): void {
   if (length <= MAX_STRING_LENGTH) return;
   throw new LimitError(`The result is over the limit of ${MAX_STRING_LENGTH} characters in a computed string.`);
+}
+
+export function checkExtent(value: Value): void {
+  if (value.kind !== "sequence" && value.kind !== "mapping") return;
+  if (value.size > MAX_VALUE_SIZE) {
+    throw new LimitError(`The result is over the limit of ${MAX_VALUE_SIZE} parts in a computed value.`);
+  }
+  if (value.depth > MAX_VALUE_DEPTH) {
+    throw new LimitError(`The result is nested more deeply than the limit of ${MAX_VALUE_DEPTH} levels.`);
+  }
 }

@@ -1,12 +1,7 @@
-import { failure } from "../diagnostics/diagnostic.ts";
-import { callsOf } from "../syntax/references.ts";
-import type { Expression } from "../syntax/tree.ts";
 import { formatNumber } from "../values/number.ts";
 import { quoteText } from "../values/text.ts";
 import { isCollection, isPrimitive, type Type } from "../values/type.ts";
 import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
-import type { Context } from "./context.ts";
-import { evaluate } from "./evaluate.ts";
 
 /** A value as `console` and `output` print it, without a final newline. */
 export const renderValue = (value: Value): string => render(value, "");
@@ -74,23 +69,4 @@ export function renderType(type: Type, indent = ""): string {
   const element = renderType(type.element, inner);
   const isStructure = type.element.kind === "object" || type.element.kind === "tuple";
   return `${type.kind}(${isStructure ? listed([element]) : renderType(type.element, indent)})`;
-}
-
-/** What the console prints for an expression. Only here may it be a call of `type()`. */
-export function evaluateForConsole(expression: Expression, context: Context): string {
-  if (expression.kind === "parentheses") return evaluateForConsole(expression.inner, context);
-  const asksType = expression.kind === "call" && expression.name === "type" && expression.args.length === 1;
-  const subject = (asksType && expression.args[0]) || expression;
-  const misplaced = callsOf(subject).find(({ name }) => name === "type");
-  if (misplaced) {
-    const detail = "type() takes one argument, and cannot be part of a larger expression.";
-    throw failure("Invalid use of type function", detail, misplaced.range);
-  }
-  // The console makes no plan, so there is no time of one.
-  const planned = callsOf(subject).find(({ name }) => name === "plantimestamp");
-  if (planned && !context.host?.planTime) {
-    throw failure("Call to unknown function", "plantimestamp() exists only in a plan or an apply.", planned.nameRange);
-  }
-  const value = evaluate(subject, context);
-  return asksType ? renderType(value.type) : renderValue(value);
 }

@@ -77,7 +77,7 @@ function parsed(file: SourceFile): Expression {
   const last = parsedTemplates.get(file.name);
   if (last?.text === file.text) return last.template;
   try {
-    const template = parseTemplate(file);
+    const template = parseTemplate({ ...file, text: file.text.replace(/^\uFEFF/, "") });
     parsedTemplates.set(file.name, { text: file.text, template });
     return template;
   } catch (caught) {

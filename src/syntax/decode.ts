@@ -30,3 +30,14 @@ function decodeUtf16(buffer: Buffer, order: "little" | "big"): string {
   const text = (order === "little" ? units : Buffer.from(units).swap16()).toString("utf16le");
   return units.length < buffer.length ? `${text}\uFFFD` : text;
 }
+
+/** Text in the encoding and with the line ending of the file that it replaces. */
+export function encodeLike(original: Uint8Array, text: string): Buffer {
+  const buffer = Buffer.from(original.buffer, original.byteOffset, original.length);
+  const order = utf16Order(buffer);
+  const before = order ? decodeUtf16(buffer, order) : buffer.toString("utf8");
+  const mark = before.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const after = mark + (/^[^\n]*\r\n/.test(before) ? text.replaceAll("\n", "\r\n") : text);
+  const bytes = Buffer.from(after, order ? "utf16le" : "utf8");
+  return order === "big" ? bytes.swap16() : bytes;
+}

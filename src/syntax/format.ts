@@ -9,13 +9,15 @@ type Edit = { readonly range: Range; readonly text: string };
 /** A native file in the canonical style. Throws a `Failure` if it does not parse. */
 export function formatSource(file: SourceFile): string {
   const edits = modernize(parseFile(file), "file").sort((a, b) => a.range.start - b.range.start);
+  if (edits.length === 0) return layOut(file);
   let text = "";
   let copied = 0;
   for (const edit of edits) {
     text += file.text.slice(copied, edit.range.start) + edit.text;
     copied = edit.range.end;
   }
-  return layOut({ name: file.name, text: text + file.text.slice(copied) });
+  // What was unwrapped may itself be wrapped.
+  return formatSource({ name: file.name, text: text + file.text.slice(copied) });
 }
 
 /** Rewrites the older ways to spell a label, a type and a lone reference. */
@@ -46,6 +48,8 @@ const MODERN_TYPES = new Map([
 
 const modernType = (expression: Expression): string | undefined => MODERN_TYPES.get(textOf(expression.range));
 
+const BRACKETED = new Set<Expression["kind"]>(["parentheses", "tuple", "object", "for"]);
+
 /** `"${a}"` is `a`. */
 function unwrapped(expression: Expression): string | undefined {
   if (expression.kind !== "interpolation") return undefined;
@@ -57,6 +61,6 @@ function unwrapped(expression: Expression): string | undefined {
   // A comment that runs to the end of its line would swallow whatever came to follow it.
   if (last?.kind === "close-heredoc" || (last?.kind === "comment" && !last.text.startsWith("/*"))) return undefined;
   const spansLines = words.some(({ kind }) => kind === "newline");
-  const enclosed = words[0]?.kind === "(" && last?.kind === ")";
+  const enclosed = BRACKETED.has(expression.inner.kind) && inside === textOf(expression.inner.range);
   return spansLines && !enclosed ? `(${inside})` : inside;
 }

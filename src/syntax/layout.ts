@@ -34,7 +34,10 @@ export function layOut(file: SourceFile): string {
   }
   align(lines, "assignment");
   align(lines, "comment");
-  return lines.map(({ text }) => text).join("\n");
+  // The references leave space at the very end alone, and `fmt -check` must pass what they pass.
+  const last = words.at(-1)?.text ?? "";
+  const trailing = file.text.length - file.text.lastIndexOf(last) - last.length;
+  return lines.map(({ text }) => text).join("\n") + " ".repeat(last ? trailing : file.text.length);
 }
 
 function endsInComment(line: readonly Word[], isLastLine: boolean): boolean {

@@ -228,7 +228,8 @@ export class Lexer {
     const advice =
       ADVICE.get(this.#text.charAt(offset)) ??
       `${codePointName(this.#text.codePointAt(offset) ?? 0)} has no meaning outside a string or a comment.`;
-    return pastedDebris(this.#text, offset, at) ?? failure("Invalid character", advice, at);
+    const summary = "&|^~".includes(this.#text.charAt(offset)) ? "Unsupported operator" : "Invalid character";
+    return pastedDebris(this.#text, offset, at) ?? failure(summary, advice, at);
   }
 }
 

@@ -45,7 +45,7 @@ function readPieces(cursor: Cursor, quoted: boolean): Piece[] {
       cursor.nested(() => {
         const sequence: Sequence =
           token.kind === "${" ? { kind: "value", expression: readExpression(cursor) } : readDirective(cursor);
-        stripsNext = cursor.textOf(closeSequence(cursor, token)).startsWith("~");
+        stripsNext = cursor.textOf(closeSequence(cursor, token, sequence)).startsWith("~");
         pieces.push({ ...sequence, range: cursor.rangeFrom(token) });
       }, "skipped");
     } else return pieces;
@@ -63,11 +63,11 @@ function withoutTrailingSpace(text: string): string {
   return text.slice(0, end);
 }
 
-function closeSequence(cursor: Cursor, open: Token): Token {
+function closeSequence(cursor: Cursor, open: Token, { kind }: Sequence): Token {
   if (cursor.at("end") || cursor.at("open-quote")) {
     throw failure("Unclosed template interpolation sequence", 'No "}" ends this sequence.', cursor.rangeOf(open));
   }
-  const summary = `Extra characters ${open.kind === "${" ? "after interpolation expression" : "in template directive"}`;
+  const summary = `Extra characters ${kind === "value" ? "after interpolation expression" : `in ${kind} marker`}`;
   return cursor.expect("close-sequence", summary, 'A "}" was expected here. To write "${" as text, double the "$".');
 }
 

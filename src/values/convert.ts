@@ -50,7 +50,21 @@ export function convert(value: Value, type: Type): Value {
   if (fits(value, type)) return value;
   const found = mismatch(value.type, type);
   if (found) throw refusal(value, found.path, found.reason);
-  return withMarks(convertUnmarked(value, type), value.marks);
+  return withMarks(convertOnce(value, type), value.marks);
+}
+
+const WORTH_REMEMBERING = 64;
+const lastConversions = new WeakMap<object, { readonly from: Type; readonly to: Type; readonly result: Value }>();
+
+/** Each instance of a block may convert the same large value, as in `count.index > 0 ? a[*].id : []`. */
+function convertOnce(value: Value, to: Type): Value {
+  if (!("size" in value) || value.size < WORTH_REMEMBERING) return convertUnmarked(value, to);
+  const parts = value.kind === "sequence" ? value.items : value.entries;
+  const last = lastConversions.get(parts);
+  if (last?.from === value.type && last.to === to) return last.result;
+  const result = convertUnmarked(value, to);
+  lastConversions.set(parts, { from: value.type, to, result });
+  return result;
 }
 
 /** Like `convert`, for a caller that has its own words for a failure. */

@@ -92,6 +92,16 @@ export function elementFor(from: Type, to: TypeOf<"list" | "set" | "map">): Type
 export function unify(all: Iterable<Type>): Type | undefined {
   const types = [...new Set(all)];
   if (types.length <= 1) return types[0];
+  if (types.length > 2) return unifyDistinct(types);
+  // A conditional asks about one pair for each instance, and a tuple's type is as long as the tuple.
+  const key = types.map(({ id }) => id).join();
+  if (!unifiedPairs.has(key)) unifiedPairs.set(key, unifyDistinct(types));
+  return unifiedPairs.get(key);
+}
+
+const unifiedPairs = new Map<string, Type | undefined>();
+
+function unifyDistinct(types: readonly Type[]): Type | undefined {
   const decided = types.filter((type) => type !== dynamicType);
   const kinds = new Set(decided.map((type) => type.kind));
   if (kinds.size === 1 && !decided.some(isPrimitive)) {

@@ -33,6 +33,13 @@ export type Refinement = {
   readonly maxLength?: number;
 };
 
+/** Values share their parts, so one that costs little to build can be too large to print or store. */
+type Extent = {
+  /** The parts at every depth, each counted as often as it appears. */
+  readonly size: number;
+  readonly depth: number;
+};
+
 /** Immutable. The summaries are set when a value is built, so that no check has to walk it. */
 export type Value = {
   readonly type: Type;
@@ -47,9 +54,9 @@ export type Value = {
   | { readonly kind: "number"; readonly value: Num }
   | { readonly kind: "bool"; readonly value: boolean }
   /** A list, set or tuple. A set's items are distinct, unmarked and in set order. */
-  | { readonly kind: "sequence"; readonly items: readonly Value[] }
+  | ({ readonly kind: "sequence"; readonly items: readonly Value[] } & Extent)
   /** A map or object, in key order. */
-  | { readonly kind: "mapping"; readonly entries: ReadonlyMap<string, Value> }
+  | ({ readonly kind: "mapping"; readonly entries: ReadonlyMap<string, Value> } & Extent)
 );
 
 export type ValueOf<Kind extends Value["kind"]> = Extract<Value, { kind: Kind }>;
@@ -93,26 +100,32 @@ const TRUE: Value = { kind: "bool", type: boolType, marks: 0, deepMarks: 0, whol
 const FALSE: Value = { ...TRUE, value: false };
 export const boolValue = (value: boolean): Value => (value ? TRUE : FALSE);
 
-/** The caller vouches that the items fit the type and, for a set, are already in its form. */
-export function sequenceValue(type: Type, items: readonly Value[]): Value {
+function summarize(parts: Iterable<Value>): Extent & Pick<Value, "deepMarks" | "whollyKnown"> {
   let deepMarks = 0;
   let whollyKnown = true;
-  for (const item of items) {
-    deepMarks |= item.deepMarks;
-    whollyKnown &&= item.whollyKnown;
+  let size = 0;
+  let depth = 0;
+  for (const part of parts) {
+    deepMarks |= part.deepMarks;
+    whollyKnown &&= part.whollyKnown;
+    size++;
+    if (part.kind !== "sequence" && part.kind !== "mapping") continue;
+    size += part.size;
+    depth = Math.max(depth, part.depth);
   }
-  return { kind: "sequence", type, marks: 0, deepMarks, whollyKnown, items };
+  return { deepMarks, whollyKnown, size, depth: depth + 1 };
+}
+
+/** The caller vouches that the items fit the type and, for a set, are already in its form. */
+export function sequenceValue(type: Type, items: readonly Value[]): Value {
+  const { deepMarks, whollyKnown, size, depth } = summarize(items);
+  return { kind: "sequence", type, marks: 0, deepMarks, whollyKnown, items, size, depth };
 }
 
 /** The caller vouches that the entries fit the type and are in key order. */
 export function mappingValue(type: Type, entries: ReadonlyMap<string, Value>): Value {
-  let deepMarks = 0;
-  let whollyKnown = true;
-  for (const item of entries.values()) {
-    deepMarks |= item.deepMarks;
-    whollyKnown &&= item.whollyKnown;
-  }
-  return { kind: "mapping", type, marks: 0, deepMarks, whollyKnown, entries };
+  const { deepMarks, whollyKnown, size, depth } = summarize(entries.values());
+  return { kind: "mapping", type, marks: 0, deepMarks, whollyKnown, entries, size, depth };
 }
 
 export const listValue = (element: Type, items: readonly Value[]): Value => sequenceValue(listType(element), items);

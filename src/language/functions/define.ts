@@ -90,6 +90,16 @@ export type Definition = {
 const isReady = (value: Value, { needs }: Parameter<unknown>): boolean =>
   needs === "nothing" || (needs === "outline" ? value.kind !== "unknown" : value.whollyKnown);
 
+const unmarkedValues = new WeakMap<Value, Value>();
+
+/** A loop may pass one long, secret list to a function at each turn. */
+function unmarked(value: Value): Value {
+  if (!value.deepMarks || !("size" in value)) return withoutMarksDeep(value);
+  const plain = unmarkedValues.get(value) ?? withoutMarksDeep(value);
+  unmarkedValues.set(value, plain);
+  return plain;
+}
+
 /** The one place that deals with unknown arguments, carries marks and holds results to the limits. */
 export function defineFunction<P extends Parameters>(declaration: Declaration<P>): Definition {
   const parameters: NamedParameter[] = [];
@@ -126,7 +136,7 @@ export function defineFunction<P extends Parameters>(declaration: Declaration<P>
       ready &&= isReady(value, parameter);
       if (parameter.keepsOwnMarks) return value;
       marks |= parameter.keepsInnerMarks ? value.marks : value.deepMarks;
-      return parameter.keepsInnerMarks ? value : withoutMarksDeep(value);
+      return parameter.keepsInnerMarks ? value : unmarked(value);
     });
     const read = (): Read<P> => byName(args, (value, parameter) => parameter.read(value, parameter.name)) as Read<P>;
     const result = ready ? declaration.run(read(), environment) : undefined;

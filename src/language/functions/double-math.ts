@@ -10,7 +10,25 @@ function split(number: number): [fraction: number, exponent: number] {
 const scaled = (number: number, exponent: number): number =>
   number * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1));
 
-export const logarithm = Math.log;
+/** The natural logarithm of 2, split so that a multiple of the first part is exact. */
+const LN2 = { high: 0.6931471803691238, low: 1.9082149292705877e-10 };
+
+/** Sun's coefficients for log((1 + s) / (1 - s)), from the highest power of s down, by alternate terms. */
+const ODD_TERMS = [0.14798198605116586, 0.1818357216161805, 0.2857142874366239, 0.6666666666666735];
+const EVEN_TERMS = [0.15313837699209373, 0.22222198432149784, 0.3999999999940942];
+
+/** `Math.log` uses the same series, but sums it in another order for some inputs. */
+export function logarithm(number: number): number {
+  if (!(number > 0 && number < Infinity)) return Math.log(number);
+  const [fraction, exponent] = split(number);
+  const [f, twos] = fraction < Math.SQRT1_2 ? [2 * fraction - 1, exponent - 1] : [fraction - 1, exponent];
+  const s = f / (2 + f);
+  const square = s * s;
+  const series = (terms: readonly number[]): number => terms.reduce((sum, term) => term + square * square * sum);
+  const rest = square * series(ODD_TERMS) + square * square * series(EVEN_TERMS);
+  const half = 0.5 * f * f;
+  return twos * LN2.high - (half - (s * (half + rest) + twos * LN2.low) - f);
+}
 
 /** Repeated squaring for the whole part of the exponent, and exp and log for what is left. */
 export function power(base: number, exponent: number): number {

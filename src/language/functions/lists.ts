@@ -132,7 +132,10 @@ export const flatten = defineFunction({
     let known = true;
     const visit = (value: Value): void => {
       const couldNest = value.kind !== "null" && (isSequence(value.type) || value.type.kind === "dynamic");
-      if (!couldNest) return checkCollectionLength(flat.push(value));
+      if (!couldNest) {
+        checkCollectionLength(flat.push(value));
+        return;
+      }
       const [min, max] = lengthBounds(value);
       marks |= value.marks;
       known &&= value.kind === "sequence" && min === max;

@@ -32,7 +32,10 @@ function sourceOf(value: Value): string {
   else if (value.kind === "number") source = formatNumber(value.value);
   else if (value.kind === "bool") source = `${value.value}`;
   else if (value.kind === "sequence") source = `[${value.items.map(sourceOf).join(", ")}]`;
-  else if (value.kind === "mapping") source = value.entries.size > 0 ? `{\n${assignments(value.entries)}}` : "{}";
+  else if (value.kind === "mapping") {
+    // A bare "for" as the first key would start a loop.
+    source = value.entries.size > 0 ? `{\n${assignments(value.entries).replace(/^for /, '"for" ')}}` : "{}";
+  }
   checkStringLength(source.length);
   return source;
 }

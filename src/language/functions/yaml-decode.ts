@@ -12,25 +12,14 @@ import {
   type Value,
 } from "../../values/value.ts";
 import { CallError } from "./define.ts";
-import { lazily } from "./lazy.ts";
 import { formatTimestamp, parseTimestamp } from "./timestamps.ts";
-
-const yaml = lazily<typeof import("yaml")>("yaml");
+import { parseYaml, yaml } from "./yaml-parse.ts";
 
 const CORE_TAG = "tag:yaml.org,2002:";
 
 /** The library only parses. What a scalar means follows the references, which fit neither YAML 1.1 nor 1.2. */
 export function decodeYaml(source: string): Value {
-  const { parseAllDocuments, isAlias, isScalar, isSeq } = yaml();
-  const [document, another] = parseAllDocuments(source, {
-    schema: "failsafe",
-    uniqueKeys: false,
-    resolveKnownTags: false,
-  });
-  if (!document) throw new CallError("the string holds no YAML document");
-  if (another) throw new CallError("the string holds more than one YAML document");
-  const [mistake] = document.errors;
-  if (mistake) throw new CallError("the string is not YAML", mistake.message.split(":\n", 1)[0]);
+  const { isAlias, isScalar, isSeq } = yaml();
 
   // An alias shares the value of its anchor, so aliases of aliases cost nothing.
   const anchors = new Map<string, Value>();
@@ -63,7 +52,7 @@ export function decodeYaml(source: string): Value {
     return objectValue(entries);
   }
 
-  return decode(document.contents);
+  return decode(parseYaml(source));
 }
 
 const unsupported = (tag: string): CallError =>
