@@ -14,6 +14,8 @@ export type Edge = {
   readonly kind: "value" | "provider" | "depends_on" | "order";
   /** The reference that made the edge, if one did. */
   readonly traversal: Traversal | undefined;
+  /** The depth of the outermost module that the edge passes through. It stays inside one instance of that module. */
+  readonly shared: number;
 };
 
 /** One vertex of the reference graph. It stands for its instances in all instances of the module `tree`. */

@@ -4,6 +4,7 @@ import { error, failure, type Problems } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { providerKey } from "./blocks/provider.ts";
+import { impliedProviderName } from "./blocks/resource.ts";
 import type { Module, ModuleTree, ProviderBlock } from "./module.ts";
 
 type Named = {
@@ -123,6 +124,10 @@ export function requirementsOf(trees: Iterable<ModuleTree>): Requirement[] {
     for (const [name, { version }] of module.requiredProviders) need(name, version?.constraint);
     for (const { name, version } of module.providers.values()) need(name, version?.constraint);
     for (const { provider } of module.resources.values()) need(provider.name);
+    for (const { to, provider } of module.imports) {
+      const undeclared = to.block.module.length === 0 && !module.resources.has(to.block.id);
+      if (undeclared) need(provider?.name ?? impliedProviderName(to.block.type));
+    }
   }
   return [...found.values()];
 }

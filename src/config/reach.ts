@@ -8,14 +8,16 @@ export type Reach = ReadonlyMap<string, number>;
 
 const NOTHING: Reach = new Map();
 
-/** What is reached through some edges of a node at `depth`, given what their ends reach. */
-export function reachThrough(edges: readonly Edge[], depth: number, known: ReadonlyMap<Node, Reach>): Reach {
+/** What is reached through some edges, given what their ends reach. */
+export function reachThrough(edges: readonly Edge[], known: ReadonlyMap<Node, Reach>): Reach {
   const reach = new Map<string, number>();
   const add = (id: string, shared: number): void => {
     if (shared < (reach.get(id) ?? Number.POSITIVE_INFINITY)) reach.set(id, shared);
   };
-  for (const to of new Set(edges.map((edge) => edge.to))) {
-    const shared = Math.min(depth, to.tree.path.length);
+  const followed = new Map<Node, number>();
+  for (const { to, shared } of edges) {
+    if (followed.get(to) === shared) continue;
+    followed.set(to, shared);
     if (to.kind === "resource") add(to.block.id, shared);
     for (const [id, further] of known.get(to) ?? NOTHING) add(id, Math.min(shared, further));
   }
@@ -24,6 +26,6 @@ export function reachThrough(edges: readonly Edge[], depth: number, known: Reado
 
 export function reachOfAll({ nodes }: ReferenceGraph): ReadonlyMap<Node, Reach> {
   const known = new Map<Node, Reach>();
-  for (const node of nodes) known.set(node, reachThrough(node.edges, node.tree.path.length, known));
+  for (const node of nodes) known.set(node, reachThrough(node.edges, known));
   return known;
 }

@@ -2,13 +2,12 @@ import { blockOf, modulePathId, within } from "../addresses/address.ts";
 import { type ProviderRef, providerBlockId } from "../addresses/provider.ts";
 import { type Diagnostic, error, Problems, present } from "../diagnostics/diagnostic.ts";
 import { placeOf, textOf } from "../diagnostics/source.ts";
-import { didYouMean } from "../diagnostics/suggestion.ts";
 import { components } from "../graph/components.ts";
 import { remember } from "../graph/maps.ts";
 import { explore, pathTo } from "../graph/search.ts";
 import { targetsOf } from "./link.ts";
 import type { LoadedModules } from "./load.ts";
-import { mentionsOf } from "./mentions.ts";
+import { type Mention, mentionsOf } from "./mentions.ts";
 import type { ModuleTree } from "./module.ts";
 import { type Edge, expansionName, type Node, type NodeOf, type ReferenceGraph } from "./node.ts";
 import { providerBlockFor, sourceOfProvider, traceProvider } from "./providers.ts";
@@ -70,12 +69,15 @@ function addModuleNodes(draft: Draft, tree: ModuleTree, root: ModuleTree): void 
 }
 
 function addEdges(draft: Draft, node: Node): void {
-  const link = (from: Node, to: Node | undefined, kind: Edge["kind"], traversal?: Edge["traversal"]): void =>
-    void draft.edges.get(from)?.push({ to: present(to, `a node that ${from.id} needs`), kind, traversal });
+  const link = (from: Node, end: Node | undefined, kind: Edge["kind"], mention?: Mention): void => {
+    const to = present(end, `a node that ${from.id} needs`);
+    const shared = Math.min(from.tree.path.length - (mention?.inCaller ? 1 : 0), to.tree.path.length);
+    draft.edges.get(from)?.push({ to, kind, traversal: mention?.traversal, shared });
+  };
 
   for (const mention of mentionsOf(node)) {
     for (const to of draft.problems.attempt(() => targetsOf(node, mention, draft.named)) ?? []) {
-      link(node, to, mention.kind, mention.traversal);
+      link(node, to, mention.kind, mention);
     }
   }
   const { caller } = node.tree;
@@ -93,19 +95,10 @@ function addEdges(draft: Draft, node: Node): void {
       if (!isCheck && inner.kind !== "provider") link(node, inner, inner.kind === "output" ? "value" : "order");
     }
   }
-  if (node.kind === "import") {
-    const target = draft.resources.get(node.block.id);
-    if (target) link(target, node, "order");
-    else draft.problems.add(importTargetMissing(node, draft));
-  }
+  // An import with no target is left for validation, since its configuration may be about to be generated.
+  const target = node.kind === "import" && draft.resources.get(node.block.id);
+  if (target) link(target, node, "order");
 }
-
-const importTargetMissing = ({ block, import: { to } }: NodeOf<"import">, { resources }: Draft): Diagnostic =>
-  error(
-    "Configuration for import target does not exist",
-    `No resource block declares ${block.id}. Add one, or correct "to".${didYouMean(block.id, resources.keys())}`,
-    to.at,
-  );
 
 const successorsOf = (node: Node): Node[] => node.edges.map(({ to }) => to);
 

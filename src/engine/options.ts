@@ -1,7 +1,11 @@
+import type { Address } from "../addresses/address.ts";
+import type { ProviderRef } from "../addresses/provider.ts";
 import type { Variable } from "../config/module.ts";
 import type { Listener } from "../plan/events.ts";
 import type { PlanMode } from "../plan/plan.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
+import type { ResourceSchema } from "../providers/schema.ts";
+import type { Value } from "../values/value.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -36,10 +40,22 @@ export type RunOptions = VariableOptions & {
   readonly onEvent?: Listener | undefined;
 };
 
+export type ImportedObject = {
+  readonly address: Address;
+  readonly provider: ProviderRef;
+  readonly schema: ResourceSchema;
+  readonly value: Value;
+};
+
 export type PlanOptions = RunOptions & {
   readonly mode?: PlanMode | undefined;
   readonly refresh?: boolean | undefined;
   readonly targets?: readonly string[] | undefined;
   readonly excludes?: readonly string[] | undefined;
   readonly replace?: readonly string[] | undefined;
+  /**
+   * Gives the resource block for an import whose target is not declared. All such imports are read first, and the
+   * plan is then made with those blocks added. Without it, such an import is an error.
+   */
+  readonly generateConfig?: ((imported: ImportedObject) => string) | undefined;
 };

@@ -4,6 +4,7 @@ import type { Call, Expression } from "../syntax/tree.ts";
 import { ConversionError } from "../values/convert.ts";
 import { aType } from "../values/describe.ts";
 import { ArithmeticError } from "../values/number.ts";
+import { fingerprint } from "../values/set-order.ts";
 import { isSequence } from "../values/type.ts";
 import { unknownValue, type Value, withMarks } from "../values/value.ts";
 import type { Host } from "./context.ts";
@@ -30,7 +31,7 @@ export function evaluateCall(call: Call, frame: Frame): Value {
   const args = fitArguments(call, definition, given, frame);
   if (frame.run.problems.length > problems) return unknownValue();
   try {
-    return definition.call(args, environment(host, frame));
+    return definition.call(args, environment(host, frame, name, args));
   } catch (caught) {
     return refused(call, definition, args, caught, frame);
   }
@@ -57,11 +58,11 @@ function unknownFunction(call: Call, name: string, frame: Frame): Value {
   });
 }
 
-const environment = (host: Host, frame: Frame): Environment => ({
+const environment = (host: Host, frame: Frame, name: string, args: readonly Value[]): Environment => ({
   host,
   impure(compute) {
     noteVolatile(frame);
-    return host.impure(compute);
+    return host.impure(compute, JSON.stringify([name, ...args.map(fingerprint)]));
   },
   render: (template, variables) => renderTemplate(template, variables, frame),
 });

@@ -44,9 +44,9 @@ export type Host = {
   readonly planTime: Date | undefined;
   /**
    * Gives the result of a call that differs each time, such as `uuid()`: `compute`'s result at apply,
-   * and undefined at plan, where the call is unknown.
+   * and undefined at plan, where the call is unknown. Calls with one `identity` have the same name and arguments.
    */
-  impure(compute: () => Value): Value | undefined;
+  impure(compute: () => Value, identity: string): Value | undefined;
   /** Finds `provider::NAME::FUNCTION` by its full name. */
   providerFunction(name: string): ProviderFunction | undefined;
 };

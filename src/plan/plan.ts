@@ -1,4 +1,5 @@
 import type { Address, Key } from "../addresses/address.ts";
+import type { BlockSet } from "../addresses/block-set.ts";
 import type { ProviderRef } from "../addresses/provider.ts";
 import type { CheckResult, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
@@ -6,11 +7,15 @@ import type { Value } from "../values/value.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
+/** A backend's type and settings, as plain data. */
+export type SavedBackend = { readonly type: string; readonly settings: Value };
+
 /** All that a plan was made from. Apply refuses a plan whose state, providers or files have changed since. */
 export type Basis = {
   readonly lineage: string;
   readonly serial: number;
   readonly workspace: string;
+  readonly backend: SavedBackend;
   /** The text of each configuration file, by its path. Apply reads these, not the disk. */
   readonly sources: ReadonlyMap<string, string>;
   /** The directory of each module, by the id of its path. */
@@ -65,6 +70,8 @@ export type Change = {
   readonly importing?: { readonly id: string } | { readonly identity: Value } | undefined;
   /** The block whose `create_before_destroy` makes this replacement create first, when that is not its own. */
   readonly lateBecauseOf?: string | undefined;
+  /** The text of the resource block, when it was generated for this import. */
+  readonly generatedConfig?: string | undefined;
 };
 
 export type OutputChange = {
@@ -132,13 +139,17 @@ export type Selection = {
   readonly leftBehind: readonly { readonly id: string; readonly uses: string; readonly replaced: boolean }[];
 };
 
+export type BlockFacts = { readonly dependencies: BlockSet; readonly createBeforeDestroy: boolean };
+
 export type Plan = {
   readonly mode: PlanMode;
   readonly basis: Basis;
   /** The stored state after moves, imports and refresh. Apply commits it first. */
   readonly prior: State;
-  /** The keys of each resource and module call that was expanded, by its id in its module instance. */
+  /** The keys of each resource, module call and import block that was expanded, by its id in its module instance. */
   readonly expansions: ReadonlyMap<string, readonly Key[]>;
+  /** What each put stores beside its object, by the id of its block. */
+  readonly blocks: ReadonlyMap<string, BlockFacts>;
   /** In address order, no-ops included. A data source that was read during the plan has no change. */
   readonly changes: readonly Change[];
   /** What refresh found: an update, a delete, or a no-op for an object that only moved. */

@@ -1,0 +1,137 @@
+import type { Module, Variable } from "../config/module.ts";
+import { fileNames, readSourceFile } from "../config/sources.ts";
+import { finalValue } from "../config/variable-value.ts";
+import { type Diagnostic, diagnosticsOf, error, Failure, Problems, warning } from "../diagnostics/diagnostic.ts";
+import type { Range, SourceFile } from "../diagnostics/source.ts";
+import { didYouMean } from "../diagnostics/suggestion.ts";
+import { evaluate } from "../language/evaluate.ts";
+import { readAttributes } from "../syntax/body.ts";
+import { parseExpression, parseFile } from "../syntax/parse.ts";
+import type { Attribute } from "../syntax/tree.ts";
+import { stringValue, type Value } from "../values/value.ts";
+import type { VariableOption, WorkspaceOptions } from "./options.ts";
+
+/** A root variable's value as the user gave it. Text is parsed only if nothing later overrides it. */
+export type Given = { readonly value: () => Value; readonly at: Range | undefined };
+
+type Declared = Module["variables"];
+type Warn = (warning: Diagnostic) => void;
+
+const isSecret = (variable: Variable | undefined): boolean => Boolean(variable?.sensitive || variable?.ephemeral);
+
+/** Points the diagnostics of a step at another copy of their file. */
+function showing<T>(file: SourceFile, step: () => T): T {
+  try {
+    return step();
+  } catch (caught) {
+    throw new Failure(diagnosticsOf(caught).map((found) => ({ ...found, at: found.at && { ...found.at, file } })));
+  }
+}
+
+const blank = (text: string): string => text.replace(/[^\n]/g, " ");
+
+export function givenAsText(variable: Variable, text: string): Given {
+  if (variable.takesLiteralText) return { value: () => stringValue(text), at: undefined };
+  const file = { name: `<value for var.${variable.name}>`, text };
+  const shown = isSecret(variable) ? { ...file, text: blank(text) } : file;
+  return { value: () => showing(shown, () => evaluate(parseExpression(file), {})), at: undefined };
+}
+
+/** An error's excerpt shows whole lines, so it is drawn from a copy without the secrets. */
+function withoutSecrets(file: SourceFile, attributes: Iterable<Attribute>, declared: Declared): SourceFile {
+  let { text } = file;
+  for (const { name, expression } of attributes) {
+    const { start, end } = expression.range;
+    if (isSecret(declared.get(name))) text = text.slice(0, start) + blank(text.slice(start, end)) + text.slice(end);
+  }
+  return { ...file, text };
+}
+
+/** In a file that does not parse nothing tells a secret from the rest, so its excerpt shows no values at all. */
+const withoutValues = (file: SourceFile, declared: Declared): SourceFile =>
+  [...declared.values()].some((variable) => isSecret(variable) && file.text.includes(variable.name))
+    ? {
+        ...file,
+        text: file.text.replace(/^([ \t]*"?[\w-]+"?[ \t]*[=:])?(.*)$/gm, (_, key = "", rest) => key + blank(rest)),
+      }
+    : file;
+
+function givenInFile(file: SourceFile, declared: Declared, warn: Warn): [string, Given][] {
+  const attributes = showing(withoutValues(file, declared), () => readAttributes(parseFile(file)));
+  const shown = withoutSecrets(file, attributes.values(), declared);
+  const problems = new Problems();
+  const given: [string, Given][] = [];
+  for (const { name, expression } of attributes.values()) {
+    const value = problems.attempt(() => showing(shown, () => evaluate(expression, {})));
+    if (value && declared.has(name))
+      given.push([name, { value: () => value, at: { ...expression.range, file: shown } }]);
+    else if (value) {
+      const detail = `${file.name} sets "${name}", which the root module does not declare.`;
+      warn(warning("Value for undeclared variable", detail + didYouMean(name, declared.keys())));
+    }
+  }
+  problems.throwIfFailed();
+  return given;
+}
+
+function automaticFiles(directory: string): VariableOption[] {
+  const names = fileNames(directory) ?? [];
+  return [
+    ...["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name)),
+    ...names.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name)),
+  ].map((file) => ({ file }));
+}
+
+/** What `-var` and `-var-file` give. A mistake in any of them is fatal, since a default could destroy things. */
+export function givenByOptions(
+  directory: string,
+  declared: Declared,
+  options: readonly VariableOption[],
+  warn: Warn,
+): Map<string, Given> {
+  const problems = new Problems();
+  const given = new Map<string, Given>();
+  for (const option of options) {
+    if ("file" in option) {
+      const read = (): SourceFile => readSourceFile(directory, option.file, "Failed to read variables file");
+      for (const [name, one] of problems.attempt(() => givenInFile(read(), declared, warn)) ?? []) given.set(name, one);
+      continue;
+    }
+    const variable = declared.get(option.name);
+    if (variable) given.set(option.name, givenAsText(variable, option.text));
+    else {
+      const detail = `-var sets "${option.name}", which the root module does not declare.`;
+      problems.add(error("Value for undeclared variable", detail + didYouMean(option.name, declared.keys())));
+    }
+  }
+  problems.throwIfFailed();
+  return given;
+}
+
+/** From every source. Later ones win: the environment, the files that load by themselves, and then the options. */
+export function givenVariables(
+  { directory, env }: WorkspaceOptions,
+  declared: Declared,
+  options: readonly VariableOption[],
+  warn: Warn,
+): Map<string, Given> {
+  const fromEnvironment = [...declared.values()].flatMap((variable) => {
+    const text = env[`TF_VAR_${variable.name}`];
+    return text === undefined ? [] : [[variable.name, givenAsText(variable, text)] as const];
+  });
+  const fromOptions = givenByOptions(directory, declared, [...automaticFiles(directory), ...options], warn);
+  return new Map([...fromEnvironment, ...fromOptions]);
+}
+
+export const missingValue = ({ name, at }: Variable): Diagnostic =>
+  error(
+    "No value for required variable",
+    `The variable "${name}" has no default. Set it with -var, -var-file or TF_VAR_${name}.`,
+    at,
+  );
+
+/** What `var.NAME` gives in the root module. */
+export function rootValue(variable: Variable, given: Given | undefined): Value {
+  if (!given && !variable.default) throw new Failure([missingValue(variable)]);
+  return finalValue(variable, given?.value(), given?.at ?? variable.at);
+}
