@@ -1,6 +1,7 @@
 import { diagnosticsOf, failure } from "../diagnostics/diagnostic.ts";
-import type { Environment } from "../engine/options.ts";
+import type { Environment, WorkspaceOptions } from "../engine/options.ts";
 import { Workspace } from "../engine/workspace.ts";
+import { jsonFormat, type RunFormat, textFormat } from "../views/run-format.ts";
 import { type Style, styleFor } from "../views/style.ts";
 import { logWriter } from "./environment.ts";
 import { type Flags, flag, type Parsed, parseFlags } from "./flags.ts";
@@ -16,14 +17,23 @@ export type Host = {
   readonly signal: AbortSignal;
 };
 
-export type Session = Host & { readonly workspace: Workspace; readonly reporter: Reporter; readonly style: Style };
+export type Session = Host & {
+  readonly workspace: Workspace;
+  /** What the workspace was opened with, for the library functions that need no providers. */
+  readonly place: WorkspaceOptions;
+  readonly reporter: Reporter;
+  readonly style: Style;
+  readonly format: RunFormat;
+  /** Whether the output is a stream of JSON, which a question would break. */
+  readonly streaming: boolean;
+};
 
 type Description = {
   /** One word, or two for a subcommand. */
   readonly name: string;
   readonly summary: string;
   readonly details?: string;
-  readonly args?: { readonly usage: string; readonly most: number };
+  readonly args?: { readonly usage: string; readonly least?: number; readonly most: number };
 };
 
 export type Command = Description & {
@@ -47,28 +57,38 @@ const displayFlags = {
 export const styleOf = (noColor: boolean, { env, terminal }: Pick<Host, "env" | "terminal">): Style =>
   styleFor(!noColor && !env.NO_COLOR, terminal.columns);
 
+function checkArguments({ name, args: wanted }: Description, args: readonly string[]): void {
+  const { least = 0, most = 0, usage = "no arguments" } = wanted ?? {};
+  const takes = `"plumb ${name}" takes ${usage}.`;
+  if (args.length < least) throw failure("Too few command line arguments", takes);
+  if (args.length <= most) return;
+  throw failure("Too many command line arguments", `${takes} To work in another directory, use -chdir.`);
+}
+
+const INTERRUPTED =
+  "\nInterrupt received.\nWhat is running will finish and be saved. Interrupt again to exit at once.\n\n";
+
 export function defineCommand<Table extends Flags>(definition: Definition<Table>): Command {
-  const { name, args: { most = 0 } = {}, lacking = [] } = definition;
+  const { lacking = [] } = definition;
   const flags = { ...definition.flags, ...displayFlags };
   return {
     ...definition,
     flags,
     async run(words, host) {
       const parsed = parseFlags(words, flags, lacking);
-      if (parsed.args.length > most) {
-        const takes = most === 0 ? "no arguments" : "one argument at most";
-        throw failure(
-          "Too many command line arguments",
-          `"plumb ${name}" takes ${takes}. To work in another directory, use -chdir.`,
-        );
-      }
+      checkArguments(definition, parsed.args);
       const display = parsed.flags as Parsed<typeof displayFlags>["flags"];
       const { terminal, env, directory, invokedFrom } = host;
       const style = styleOf(display.noColor, host);
-      const reporter = new Reporter(terminal, style, display);
-      const workspace = new Workspace({ directory, invokedFrom, env, log: logWriter(env, terminal.err) });
+      const streaming = Object.entries(definition.flags).some(([key, { streams }]) => streams && parsed.flags[key]);
+      const format = streaming ? jsonFormat() : textFormat(style, display);
+      const reporter = new Reporter(terminal, format);
+      host.signal.addEventListener("abort", () => reporter.note(INTERRUPTED));
+      const place = { directory, invokedFrom, env, log: logWriter(env, terminal.err) };
+      const workspace = new Workspace(place);
       try {
-        const status = await definition.run({ ...host, ...(parsed as Parsed<Table>), workspace, reporter, style });
+        const session = { ...host, workspace, place, reporter, style, format, streaming };
+        const status = await definition.run({ ...session, ...(parsed as Parsed<Table>) });
         reporter.diagnostics();
         return status;
       } catch (caught) {

@@ -2,14 +2,18 @@ import { diagnosticsOf, type Failure, failure } from "../diagnostics/diagnostic.
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import { printDiagnostic } from "../views/diagnostics.ts";
 import { type Command, type Host, styleOf } from "./command.ts";
-import { applyCommand, destroyCommand } from "./commands/apply.ts";
+import { applyCommand, destroyCommand, refreshCommand } from "./commands/apply.ts";
+import { importCommand } from "./commands/import.ts";
 import { initCommand } from "./commands/init.ts";
 import { outputCommand } from "./commands/output.ts";
 import { planCommand } from "./commands/plan.ts";
+import { providersCommand, providersSchemaCommand } from "./commands/providers.ts";
 import { showCommand } from "./commands/show.ts";
 import { stateListCommand, statePullCommand, stateShowCommand } from "./commands/state.ts";
+import { stateSurgeryCommands, taintCommand, untaintCommand } from "./commands/surgery.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { versionCommand } from "./commands/version.ts";
+import { workspaceCommands } from "./commands/workspace.ts";
 import { extraArguments } from "./environment.ts";
 import { systemReason } from "./files.ts";
 import { commandHelp, overview } from "./help.ts";
@@ -25,15 +29,25 @@ const COMMANDS: readonly Command[] = [
   stateListCommand,
   stateShowCommand,
   statePullCommand,
+  ...stateSurgeryCommands,
+  importCommand,
+  refreshCommand,
+  taintCommand,
+  untaintCommand,
+  ...workspaceCommands,
+  providersCommand,
+  providersSchemaCommand,
   versionCommand,
 ];
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
 const LACKING = [
-  ...["console", "env", "fmt", "force-unlock", "get", "graph", "import", "login", "logout", "metadata", "modules"],
-  ...["providers", "push", "query", "refresh", "stacks", "taint", "test", "untaint", "workspace"],
-  ...["state identities", "state mv", "state push", "state replace-provider", "state rm"],
+  ...["console", "env", "fmt", "force-unlock", "get", "graph", "login", "logout", "metadata", "modules"],
+  ...["push", "query", "stacks", "test"],
+  ...["state identities"],
 ];
+
+const isGroup = (word: string): boolean => COMMANDS.some(({ name }) => name.startsWith(`${word} `));
 
 const isHelp = (word: string): boolean => /^--?(h|help)$/.test(word);
 
@@ -45,7 +59,7 @@ function unknownCommand(name: string): Failure {
       "Invalid flags before the command",
       `Only -chdir comes before the command; put ${name.split("=")[0]} after it.`,
     );
-  const guess = didYouMean(name, ["state", ...COMMANDS.map((command) => command.name)]);
+  const guess = didYouMean(name, ["state", "workspace", ...COMMANDS.map((command) => command.name)]);
   return failure("Unknown command", `plumb has no command named "${name}".${guess} ${advice}`);
 }
 
@@ -77,12 +91,13 @@ export async function dispatch(
     const wantsHelp = words[0] === "help" || words.some(isHelp);
     words = words.filter((word, at) => !isHelp(word) && !(at === 0 && word === "help"));
 
-    const name = words.splice(0, words[0] === "state" ? 2 : 1).join(" ");
-    if (name === "" || name === "state") {
-      (wantsHelp ? terminal.out : terminal.err)(overview(COMMANDS.filter((command) => command.name.startsWith(name))));
+    const hasSubcommand = isGroup(words[0] ?? "") && /^[^-]/.test(words[1] ?? "");
+    const name = words.splice(0, hasSubcommand ? 2 : 1).join(" ");
+    const command = COMMANDS.find((candidate) => candidate.name === name);
+    if (name === "" || (!command && isGroup(name))) {
+      (wantsHelp ? terminal.out : terminal.err)(overview(COMMANDS.filter((one) => one.name.startsWith(name))));
       return wantsHelp ? 0 : name === "" ? 127 : 1;
     }
-    const command = COMMANDS.find((candidate) => candidate.name === name);
     if (!command) throw unknownCommand(name);
     if (wantsHelp) {
       terminal.out(commandHelp(command));

@@ -50,3 +50,19 @@ export function savePlan(path: string, plan: Plan): void {
     throw failure("Failed to write plan file", `${path}: ${systemReason(caught)}.`);
   }
 }
+
+/** Never replaces a file. */
+export function createFile(path: string, text: string, summary: string): void {
+  try {
+    writeFileSync(path, text, { flag: "wx" });
+  } catch (caught) {
+    throw failure(summary, `${path}: ${systemReason(caught)}.`);
+  }
+}
+
+/** As `readSavedFile`, but "-" is standard input. */
+export async function readInput(path: string, summary: string): Promise<Buffer> {
+  if (path !== "-") return readSavedFile(path, summary);
+  const { buffer } = await import("node:stream/consumers");
+  return buffer(process.stdin);
+}

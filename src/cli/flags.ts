@@ -5,6 +5,8 @@ export type Flag<T> = {
   readonly help: string;
   /** Stands for the value in help. A boolean flag has none, and takes a value only after `=`. */
   readonly placeholder: string | undefined;
+  /** When it is set, all that the command prints is lines of JSON. */
+  readonly streams?: true;
   /** Makes the flag's value from all that was given for it, which may be nothing. */
   read(texts: readonly string[], name: string): T;
 };
@@ -61,10 +63,11 @@ export const flag = {
     const given = single(help, undefined, "true or false", parseBoolean);
     return { ...given, read: (texts, name) => given.read(texts, name) ?? fallback };
   },
+  stream: (help: string): Flag<boolean> => ({ ...flag.boolean(help), streams: true }),
   text: (placeholder: string, help: string): Flag<string | undefined> =>
     single(help, placeholder, "text", (text) => text),
-  choice: (choices: readonly string[], help: string): Flag<string | undefined> =>
-    single(help, choices.join("|"), choices.join(" or "), (text) => (choices.includes(text) ? text : undefined)),
+  choice: <const Choice extends string>(choices: readonly Choice[], help: string): Flag<Choice | undefined> =>
+    single(help, choices.join("|"), choices.join(" or "), (text) => choices.find((choice) => choice === text)),
   count: (help: string): Flag<number | undefined> =>
     single(help, "N", "a whole number above zero", (text) =>
       /^0*[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined,

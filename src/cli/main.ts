@@ -19,7 +19,6 @@ function interrupt(): void {
     );
     exit(1);
   }
-  terminal.out("\nInterrupt received.\nWhat is running will finish and be saved. Interrupt again to exit at once.\n\n");
   interruption.abort();
 }
 

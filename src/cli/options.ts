@@ -2,6 +2,7 @@ import type { Variable } from "../config/module.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
 import type { PlanOptions, RunOptions, VariableOption, VariableOptions } from "../engine/options.ts";
 import { printQuestion } from "../views/apply.ts";
+import { readAddressFile } from "./address-files.ts";
 import type { Session } from "./command.ts";
 import { allowsInput } from "./environment.ts";
 import { flag, type Given, type Parsed } from "./flags.ts";
@@ -23,26 +24,26 @@ export const runFlags = {
   parallelism: flag.count("Run at most this many operations at once (default 10)"),
 };
 
-/** These shape a plan, so they make no sense with one that is already made. */
+export const streamFlags = { json: flag.stream("Print one JSON object a line, and ask for nothing") };
+
+export const selectionFlags = {
+  target: flag.list("ADDRESS", "Plan only this resource or module and what it needs; may be repeated"),
+  targetFile: flag.list("FILE", "Read targets from a file, one on each line"),
+  exclude: flag.list("ADDRESS", "Leave out this resource or module and what needs it; may be repeated"),
+  excludeFile: flag.list("FILE", "Read exclusions from a file, one on each line"),
+};
+
 export const planningFlags = {
   destroy: flag.boolean("Plan to destroy every managed object"),
   refreshOnly: flag.boolean("Plan only to record in the state what has changed outside"),
   refresh: flag.boolean("Do not read objects again before planning", true),
-  target: flag.list("ADDRESS", "Plan only this resource or module and what it needs; may be repeated"),
+  ...selectionFlags,
   replace: flag.list("ADDRESS", "Replace this instance even if it has not changed; may be repeated"),
 };
 
 export const LACKING_RUN_FLAGS = [
-  ...["json", "json-into", "state", "state-out", "backup", "invoke", "allow-deferral"],
-  ...[
-    "exclude",
-    "exclude-file",
-    "target-file",
-    "concise",
-    "show-sensitive",
-    "consolidate-warnings",
-    "consolidate-errors",
-  ],
+  ...["json-into", "state", "state-out", "backup", "invoke", "allow-deferral"],
+  ...["concise", "show-sensitive", "consolidate-warnings", "consolidate-errors"],
 ];
 
 function variableOption({ key, text }: Given): VariableOption[] {
@@ -73,7 +74,7 @@ async function askFor(
 }
 
 export function variableOptions(context: Session & Parsed<typeof variableFlags>): VariableOptions {
-  const mayAsk = context.flags.input && allowsInput(context.env);
+  const mayAsk = context.flags.input && !context.streaming && allowsInput(context.env);
   return {
     variables: context.given.flatMap(variableOption),
     ask: mayAsk ? (variable) => askFor(variable, context) : undefined,
@@ -93,8 +94,27 @@ export function runOptions(context: Session & Parsed<typeof runFlags>): RunOptio
   };
 }
 
+export function selectionOptions({ flags, directory }: Session & Parsed<typeof selectionFlags>) {
+  const gather = (typed: readonly string[], files: readonly string[]): string[] => [
+    ...typed,
+    ...files.flatMap((name) => readAddressFile(directory, name)),
+  ];
+  const targets = gather(flags.target, flags.targetFile);
+  const excludes = gather(flags.exclude, flags.excludeFile);
+  if (targets.length === 0 && flags.targetFile.length > 0) {
+    throw failure(
+      "No targets given",
+      `${flags.targetFile.join(", ")} lists no address, and with none the plan would cover everything.`,
+    );
+  }
+  if (targets.length > 0 && excludes.length + flags.excludeFile.length > 0) {
+    throw failure("Invalid combination of arguments", "A plan has targets or exclusions, never both.");
+  }
+  return { targets, excludes };
+}
+
 export function planOptions(context: Session & Parsed<typeof runFlags & typeof planningFlags>): PlanOptions {
-  const { destroy, refreshOnly, refresh, target, replace } = context.flags;
+  const { destroy, refreshOnly, refresh, replace } = context.flags;
   if (destroy && refreshOnly) {
     throw failure(
       "Incompatible plan mode options",
@@ -108,5 +128,5 @@ export function planOptions(context: Session & Parsed<typeof runFlags & typeof p
     );
   }
   const mode = destroy ? "destroy" : refreshOnly ? "refresh-only" : "normal";
-  return { ...runOptions(context), mode, refresh, targets: target, replace };
+  return { ...runOptions(context), ...selectionOptions(context), mode, refresh, replace };
 }

@@ -1,8 +1,7 @@
-import { type Diagnostic, isError } from "../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Listener } from "../plan/events.ts";
-import { distinct, printCompactWarnings, printDiagnostic, printWarnings } from "../views/diagnostics.ts";
-import { printProgress, printStillRunning, type StartEvent, subjectOf } from "../views/progress.ts";
-import type { Style } from "../views/style.ts";
+import { type StartEvent, subjectOf } from "../views/progress.ts";
+import type { RunFormat } from "../views/run-format.ts";
 import type { Terminal } from "./terminal.ts";
 
 const REMINDER_MS = 10_000;
@@ -13,16 +12,15 @@ type Running = { readonly event: StartEvent; readonly since: number; reminders: 
 /** Prints progress as it happens, and holds warnings back until a command has a place for them. */
 export class Reporter {
   readonly #terminal: Terminal;
-  readonly #style: Style;
-  readonly #compact: boolean;
+  readonly #format: RunFormat;
   readonly #running = new Map<string, Running>();
   #warnings: Diagnostic[] = [];
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(terminal: Terminal, style: Style, { compactWarnings }: { compactWarnings: boolean }) {
+  constructor(terminal: Terminal, format: RunFormat) {
     this.#terminal = terminal;
-    this.#style = style;
-    this.#compact = compactWarnings;
+    this.#format = format;
+    terminal.out(format.opening);
   }
 
   readonly event: Listener = (event) => {
@@ -32,7 +30,7 @@ export class Reporter {
     }
     const now = performance.now();
     const key = "activity" in event ? `${event.activity} ${subjectOf(event)}` : "";
-    this.#terminal.out(printProgress(event, now - (this.#running.get(key)?.since ?? now), this.#style));
+    this.#terminal.out(this.#format.progress(event, now - (this.#running.get(key)?.since ?? now)));
     if (event.kind === "finished") this.#running.delete(key);
     if (event.kind !== "started") return;
     this.#running.set(key, { event, since: now, reminders: 0 });
@@ -44,8 +42,13 @@ export class Reporter {
       const due = Math.floor((performance.now() - running.since) / REMINDER_MS);
       if (due === running.reminders) continue;
       running.reminders = due;
-      this.#terminal.out(printStillRunning(running.event, due * REMINDER_MS, this.#style));
+      this.#terminal.out(this.#format.stillRunning(running.event, due * REMINDER_MS));
     }
+  }
+
+  /** Free text, which must not break a stream of JSON. */
+  note(text: string): void {
+    this.#terminal.out(this.#format.note(text));
   }
 
   /** Takes the warnings that were held back, for a caller that prints them in its own way. */
@@ -57,11 +60,9 @@ export class Reporter {
 
   /** Prints the warnings so far and these diagnostics: warnings to stdout and errors to stderr, as Terraform does. */
   diagnostics(more: readonly Diagnostic[] = []): void {
-    const errors = distinct(more.filter(isError));
-    const warnings = [...this.takeWarnings(), ...more.filter((diagnostic) => !isError(diagnostic))];
-    const print = this.#compact && errors.length === 0 ? printCompactWarnings : printWarnings;
-    this.#terminal.out(print(warnings, this.#style));
-    if (errors.length > 0) this.#terminal.err(errors.map((error) => printDiagnostic(error, this.#style)).join(""));
+    const { out, err } = this.#format.diagnostics([...this.takeWarnings(), ...more]);
+    this.#terminal.out(out);
+    if (err) this.#terminal.err(err);
   }
 
   close(): void {

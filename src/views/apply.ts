@@ -1,24 +1,38 @@
-import type { ApplyOutcome, OperationOutcome } from "../plan/outcome.ts";
+import type { ApplyOutcome, OperationOutcome, OperationStatus } from "../plan/outcome.ts";
 import type { PlanMode } from "../plan/plan.ts";
+import type { State } from "../state/state.ts";
 import { printOutputs } from "./outputs.ts";
+import { counted } from "./prose.ts";
 import type { Style } from "./style.ts";
+import { appliedLine, tallyOfOutcome } from "./tally.ts";
 
 /** The line that ends a successful apply. */
-export function printApplySummary({ operations, imported }: ApplyOutcome, mode: PlanMode, style: Style): string {
-  const done = (wanted: OperationOutcome["kind"]): number =>
-    operations.filter(
-      ({ kind, status, address }) => kind === wanted && status === "done" && address.block.mode === "managed",
-    ).length;
-  const imports = imported > 0 ? `${imported} imported, ` : "";
-  const line =
-    mode === "destroy"
-      ? `Destroy complete! Resources: ${done("delete")} destroyed.`
-      : `Apply complete! Resources: ${imports}${done("create")} added, ${done("update")} changed, ${done("delete")} destroyed.`;
-  return `\n${style.bold(style.green(line))}\n`;
+export const printApplySummary = (outcome: ApplyOutcome, mode: PlanMode, style: Style): string =>
+  `\n${style.bold(style.green(appliedLine(tallyOfOutcome(outcome), mode)))}\n`;
+
+const SHORTFALLS: readonly OperationStatus[] = ["failed", "blocked", "empty"];
+
+const describe = ({ kind, address, deposed }: OperationOutcome): string =>
+  `${kind} ${address.id}${deposed ? ` (deposed object ${deposed})` : ""}`;
+
+/** Names each planned operation that was not carried out. When all were, the summary line has said it all. */
+export function printAccount({ operations }: ApplyOutcome, style: Style): string {
+  const groups = SHORTFALLS.map((wanted) => [wanted, operations.filter(({ status }) => status === wanted)] as const);
+  const occurring = groups.filter(([, found]) => found.length > 0);
+  if (occurring.length === 0) return "";
+  const done = operations.filter(({ status }) => status === "done").length;
+  const counts = occurring.map(([status, found]) => `, ${found.length} ${status}`).join("");
+  const lines = occurring.flatMap(([status, found]) =>
+    found.map((one) => {
+      const note = status === "empty" ? ", which had nothing left to change" : "";
+      return `  ${`${status}:`.padEnd(9)}${describe(one)}${note}\n`;
+    }),
+  );
+  return `\n${style.bold(`Of ${counted(operations.length, "planned operation")}:`)} ${done} done${counts}.\n${lines.join("")}`;
 }
 
-export const printAppliedOutputs = ({ state }: ApplyOutcome, style: Style): string =>
-  state.outputs.size === 0 ? "" : `\n${style.bold(style.green("Outputs:"))}\n\n${printOutputs(state.outputs)}`;
+export const printAppliedOutputs = (state: State, style: Style): string =>
+  state.outputs.size === 0 ? "" : `\n${style.bold(style.green("Outputs:"))}\n\n${printOutputs(state)}`;
 
 export type Question = { readonly title: string; readonly explanation: string };
 

@@ -1,20 +1,24 @@
 import { failure } from "../diagnostics/diagnostic.ts";
 import { renderValue } from "../language/render.ts";
 import { plainJson } from "../plan/json/values.ts";
-import type { StoredOutput } from "../state/state.ts";
+import type { State, StoredOutput } from "../state/state.ts";
 import { aType } from "../values/describe.ts";
 import { writeJson } from "../values/json.ts";
 import { typeToJson } from "../values/json-codec.ts";
 import { formatNumber } from "../values/number.ts";
 import { sortedByKey } from "../values/text.ts";
+import { escapedInState, holdsSecret } from "./diff/secrets.ts";
 
 type Outputs = ReadonlyMap<string, StoredOutput>;
 
-export const printOutputs = (outputs: Outputs): string =>
-  Array.from(
-    sortedByKey(outputs),
-    ([name, { value, sensitive }]) => `${name} = ${sensitive ? "<sensitive>" : renderValue(value)}\n`,
+export function printOutputs(state: State): string {
+  const escaped = escapedInState(state);
+  return Array.from(
+    sortedByKey(state.outputs),
+    ([name, { value, sensitive }]) =>
+      `${name} = ${sensitive || holdsSecret(value, escaped) ? "<sensitive>" : renderValue(value)}\n`,
   ).join("");
+}
 
 export function printOutputsAsJson(outputs: Outputs): string {
   const entries = Array.from(

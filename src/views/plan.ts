@@ -1,16 +1,19 @@
 import type { Planned } from "../engine/workspace.ts";
-import { type Action, type Change, isReplace, type Plan } from "../plan/plan.ts";
+import type { Action, Change, Plan } from "../plan/plan.ts";
 import type { SchemaLookup } from "../providers/lifecycle/lookup.ts";
 import type { Path } from "../values/path.ts";
 import { compareText } from "../values/text.ts";
 import { dynamicType } from "../values/type.ts";
 import { withMarks } from "../values/value.ts";
-import { exists, type PathTree, pathTree, secretsIn } from "./diff/pair.ts";
+import { exists, type PathTree, pathTree } from "./diff/pair.ts";
 import { gutter, printDiff } from "./diff/print.ts";
+import { escapedInPlan, type Secrets, secretsIn } from "./diff/secrets.ts";
 import { diffValue } from "./diff/values.ts";
+import { printExplanations } from "./explanations.ts";
 import { paragraph, rule } from "./prose.ts";
 import { actionSymbol, diffOfChange, printDrift, printPlannedChange } from "./resource-change.ts";
 import type { Style } from "./style.ts";
+import { plannedCounts, tallyOfChanges } from "./tally.ts";
 
 const LEGEND: readonly (readonly [Action, string])[] = [
   ["create", "create"],
@@ -24,7 +27,7 @@ const LEGEND: readonly (readonly [Action, string])[] = [
 const schemaOf = ({ provider, address }: Change, schemas: SchemaLookup) =>
   schemas.resource(provider.source, address.block).block;
 
-function isShown({ action, address, movedFrom, importing }: Change): boolean {
+export function isShown({ action, address, movedFrom, importing }: Change): boolean {
   if (action === "no-op") return movedFrom !== undefined || importing !== undefined;
   return !(action === "delete" && address.block.mode === "data");
 }
@@ -36,13 +39,13 @@ function relevantPaths({ relevant }: Plan): ReadonlyMap<string, PathTree> {
 }
 
 /** A refresh-only plan is about drift, so it shows all. Any other shows what may have led to its changes. */
-function driftEntries({ plan, schemas }: Planned, style: Style): string[] {
+function driftEntries({ plan, schemas }: Planned, escaped: Secrets, style: Style): string[] {
   const all = plan.mode === "refresh-only";
   const relevant = relevantPaths(plan);
   return plan.drift.flatMap((change) => {
     const paths = relevant.get(change.address.id);
     if (!all && !paths) return [];
-    const diff = diffOfChange(change, schemaOf(change, schemas), all ? undefined : paths);
+    const diff = diffOfChange(change, schemaOf(change, schemas), escaped, all ? undefined : paths);
     return diff.edit !== "none" || (all && change.movedFrom) ? printDrift(change, diff, style) : [];
   });
 }
@@ -61,31 +64,23 @@ function driftSection(entries: readonly string[], { mode }: Plan, style: Style):
   ].join("");
 }
 
-function summaryLine(changes: readonly Change[], style: Style): string {
-  const count = (wanted: Action): number =>
-    changes.filter(({ action }) => action === wanted || (wanted !== "update" && isReplace(action))).length;
-  const imports = changes.filter(({ importing }) => importing).length;
-  const counts = `${count("create")} to add, ${count("update")} to change, ${count("delete")} to destroy.`;
-  return `\n${style.bold("Plan:")} ${imports > 0 ? `${imports} to import, ` : ""}${counts}\n`;
-}
-
-function changesSection(changes: readonly Change[], schemas: SchemaLookup, style: Style): string {
+function changesSection(changes: readonly Change[], schemas: SchemaLookup, escaped: Secrets, style: Style): string {
   const actions = new Set(changes.map(({ action }) => action));
   const legend = LEGEND.filter(([action]) => actions.has(action))
     .map(([action, meaning]) => `${actionSymbol(action, style)} ${meaning}\n`)
     .join("");
   const entries = changes.map(
-    (change) => `\n${printPlannedChange(change, diffOfChange(change, schemaOf(change, schemas)), style)}`,
+    (change) => `\n${printPlannedChange(change, diffOfChange(change, schemaOf(change, schemas), escaped), style)}`,
   );
   return [
     legend && `\nResource actions are indicated with the following symbols:\n${legend}`,
     "\nplumb will perform the following actions:\n",
     entries.join(""),
-    summaryLine(changes, style),
+    `\n${style.bold("Plan:")} ${plannedCounts(tallyOfChanges(changes))}\n`,
   ].join("");
 }
 
-function outputsSection({ outputs }: Plan, style: Style): string {
+function outputsSection({ outputs }: Plan, escaped: Secrets, style: Style): string {
   const layout = { style, symbols: true, showUnchanged: false, depth: 0, nullArrow: true };
   const width = outputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
   const lines = outputs
@@ -96,7 +91,7 @@ function outputsSection({ outputs }: Plan, style: Style): string {
       const marks = before.marks | after.marks;
       const [old, fresh] = [before, after].map((side) => (exists(side) ? withMarks(side, marks) : undefined));
       if (!old && !fresh) return [];
-      const diff = diffValue({ before: old, after: fresh, secrets: secretsIn(before, after) }, dynamicType);
+      const diff = diffValue({ before: old, after: fresh, secrets: secretsIn([before, after], escaped) }, dynamicType);
       return diff.edit === "none"
         ? []
         : `${gutter(layout, diff.edit)}${name.padEnd(width)} = ${printDiff(diff, layout)}\n`;
@@ -116,25 +111,30 @@ const NO_CHANGES = {
   ],
 } as const;
 
-/** The whole text of a plan. `afterSummary` is what plumb has to add, which follows the `Plan:` line. */
-export function printPlan(planned: Planned, style: Style, afterSummary = ""): string {
+function printChanges(planned: Planned, style: Style): string {
   const { plan, schemas } = planned;
+  const escaped = escapedInPlan(plan);
   const changes = plan.mode === "refresh-only" ? [] : plan.changes.filter(isShown);
   const outputsChange = plan.outputs.some(({ action }) => action !== "no-op");
   const empty = changes.length === 0 && !outputsChange;
-  const entries = empty && plan.mode !== "refresh-only" ? [] : driftEntries(planned, style);
+  const entries = empty && plan.mode !== "refresh-only" ? [] : driftEntries(planned, escaped, style);
   const drift = entries.length > 0 ? driftSection(entries, plan, style) : "";
-  if (empty && drift) return drift + afterSummary;
+  if (empty && drift) return drift;
   if (empty) {
-    const [headline, explanation] = NO_CHANGES[plan.mode];
-    return `\n${style.bold(`${style.green("No changes.")} ${headline}`)}\n${paragraph(explanation, style)}${afterSummary}`;
+    const [headline, whole] = NO_CHANGES[plan.mode];
+    const explanation = plan.selection ? "That holds only for what this partial plan selected." : whole;
+    return `\n${style.bold(`${style.green("No changes.")} ${headline}`)}\n${paragraph(explanation, style)}`;
   }
   const start = drift && drift + rule(style);
-  const outputs = outputsSection(plan, style);
-  if (changes.length > 0) return start + changesSection(changes, schemas, style) + outputs + afterSummary;
+  const outputs = outputsSection(plan, escaped, style);
+  if (changes.length > 0) return start + changesSection(changes, schemas, escaped, style) + outputs;
   const advice = "Applying this plan saves the new output values in the state and changes no real infrastructure.";
-  return start + outputs + paragraph(advice, style) + afterSummary;
+  return start + outputs + paragraph(advice, style);
 }
+
+/** Up to the `Plan:` line and the outputs, the text is Terraform's. What plumb has to add comes after. */
+export const printPlan = (planned: Planned, style: Style): string =>
+  printChanges(planned, style) + printExplanations(planned.plan, style);
 
 /** What to do next with a plan that has changes. */
 export function printNextStep(savedTo: string | undefined, style: Style): string {

@@ -34,3 +34,9 @@ const CONTROL = /[^\P{Cc}\t\n\r]/gu;
 /** Swaps control characters for their pictures, so that a value cannot move the cursor and redraw a plan. */
 export const inert = (text: string): string =>
   text.replace(CONTROL, (found) => (found < " " ? String.fromCharCode(0x2400 + found.charCodeAt(0)) : "␡"));
+
+/** Such as `a, b and 3 more`. */
+export function someOf(names: readonly string[], most: number): string {
+  const shown = names.slice(0, most).join(", ");
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}

@@ -3,8 +3,9 @@ import { type Action, type Change, isReplace } from "../plan/plan.ts";
 import type { BlockSchema } from "../providers/schema.ts";
 import { quoteText } from "../values/text.ts";
 import { diffBlock } from "./diff/blocks.ts";
-import { type PathTree, pathTree, secretsIn } from "./diff/pair.ts";
+import { type PathTree, pathTree } from "./diff/pair.ts";
 import { printDiff } from "./diff/print.ts";
+import { type Secrets, secretsIn } from "./diff/secrets.ts";
 import type { Diff } from "./diff/tree.ts";
 import type { Style } from "./style.ts";
 
@@ -26,11 +27,11 @@ export function actionSymbol(action: Action, { red, green, yellow, cyan }: Style
 export const blockHeader = ({ block }: Address): string =>
   `${block.mode === "managed" ? "resource" : block.mode} ${quoteText(block.type)} ${quoteText(block.name)}`;
 
-export function diffOfChange(change: Change, schema: BlockSchema, relevant?: PathTree): Diff {
+export function diffOfChange(change: Change, schema: BlockSchema, escaped: Secrets, relevant?: PathTree): Diff {
   const { before } = change;
   const after = change.action === "forget" ? before : change.after;
   const forcing = pathTree(change.replacePaths ?? []);
-  return diffBlock({ before, after, forcing, relevant, secrets: secretsIn(before, after) }, schema);
+  return diffBlock({ before, after, forcing, relevant, secrets: secretsIn([before, after], escaped) }, schema);
 }
 
 function deleteReason({ reason, address, movedFrom }: Change): string | undefined {
@@ -105,6 +106,7 @@ function plannedComment(change: Change, style: Style): string[] {
   if (importing && "id" in importing && (action !== "no-op" || movedFrom)) {
     remarks.push(`imported from ${quoteText(importing.id)}`);
   }
+  if (change.generatedConfig) remarks.push("config will be generated");
   const lines = [
     `${style.bold(subjectOf(change))} ${what}`,
     ...remarks.flatMap((remark) => (remark ? `(${remark})` : [])),

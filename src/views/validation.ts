@@ -27,7 +27,7 @@ function snippet(at: Range, values: Diagnostic["values"] = []): WritableJson {
   };
 }
 
-const diagnosticJson = ({ severity, summary, detail, address, at, values }: Diagnostic): WritableJson => ({
+export const diagnosticJson = ({ severity, summary, detail, address, at, values }: Diagnostic): WritableJson => ({
   severity,
   summary,
   detail,

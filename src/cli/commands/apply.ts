@@ -2,57 +2,86 @@ import { failure } from "../../diagnostics/diagnostic.ts";
 import type { Planned } from "../../engine/workspace.ts";
 import { decodePlan } from "../../plan/file.ts";
 import type { ApplyOutcome } from "../../plan/outcome.ts";
-import { hasChanges } from "../../plan/plan.ts";
-import { approvalQuestion, printAppliedOutputs, printApplySummary, printQuestion } from "../../views/apply.ts";
-import { printPlan } from "../../views/plan.ts";
+import { hasChanges, type Plan } from "../../plan/plan.ts";
+import { approvalQuestion } from "../../views/apply.ts";
 import { defineCommand, type Session } from "../command.ts";
 import { readSavedFile } from "../files.ts";
 import { flag, type Parsed, spelled } from "../flags.ts";
-import { LACKING_RUN_FLAGS, planningFlags, planOptions, runFlags, runOptions } from "../options.ts";
+import {
+  LACKING_RUN_FLAGS,
+  planningFlags,
+  planOptions,
+  runFlags,
+  runOptions,
+  selectionFlags,
+  selectionOptions,
+  streamFlags,
+} from "../options.ts";
+import { confirm } from "../prompts.ts";
 
-const autoApprove = flag.boolean("Apply without asking first");
-const applyFlags = { autoApprove, ...planningFlags, ...runFlags };
+const approvalFlags = { autoApprove: flag.boolean("Apply without asking first") };
+const applyFlags = { ...approvalFlags, ...planningFlags, ...runFlags, ...streamFlags };
 type Context = Session & Parsed<typeof applyFlags>;
 
-async function approve(planned: Planned, { flags, terminal, reporter, style, signal }: Context): Promise<boolean> {
+async function approve(planned: Planned, context: Context): Promise<boolean> {
+  const { flags, terminal, reporter, format } = context;
   const { plan } = planned;
-  terminal.out(printPlan(planned, style));
+  terminal.out(format.plan(planned));
   if (flags.autoApprove || !hasChanges(plan)) return true;
   reporter.diagnostics();
-  const question = printQuestion(approvalQuestion(plan.mode, plan.basis.workspace), style);
-  const answer = await terminal.ask(`\n${question}`, { hidden: false, signal });
-  if (answer !== undefined || signal.aborted) return answer?.trim() === "yes";
-  throw failure(
-    "error asking for approval: EOF",
-    "The input ended with no answer. To apply without being asked, use -auto-approve.",
-  );
+  return confirm(approvalQuestion(plan.mode, plan.basis.workspace), context);
 }
 
-function conclude(outcome: ApplyOutcome, { flags, terminal, reporter, style }: Context): number {
+function conclude(outcome: ApplyOutcome, { flags, terminal, reporter, format }: Context): number {
   reporter.diagnostics(outcome.errors);
-  if (outcome.errors.length > 0) return 1;
-  terminal.out(printApplySummary(outcome, flags.destroy ? "destroy" : "normal", style));
-  if (!flags.destroy) terminal.out(printAppliedOutputs(outcome, style));
-  return 0;
+  const succeeded = outcome.errors.length === 0;
+  if (succeeded) terminal.out(format.summary(outcome, flags.destroy ? "destroy" : "normal"));
+  terminal.out(format.account(outcome));
+  if (succeeded && !flags.destroy) terminal.out(format.outputs(outcome.state));
+  return succeeded ? 0 : 1;
 }
 
 async function planAndApply(context: Context): Promise<number> {
-  const { workspace, terminal, flags } = context;
+  const { workspace, reporter, flags } = context;
+  if (flags.json && !flags.autoApprove) {
+    throw failure("Plan file or auto-approve required", "With -json there is nobody to ask for approval.");
+  }
   const outcome = await workspace.planAndApply(planOptions(context), (planned) => approve(planned, context));
   if (outcome) return conclude(outcome, context);
-  terminal.out(`${flags.destroy ? "Destroy" : "Apply"} cancelled.\n`);
+  reporter.note(`${flags.destroy ? "Destroy" : "Apply"} cancelled.\n`);
   return 1;
 }
 
-async function applySaved(path: string, context: Context): Promise<number> {
-  const planning = context.given.find(({ key }) => key in planningFlags);
-  if (planning) {
+const spellAll = (addresses: readonly string[] = []): string => [...new Set(addresses)].sort().join(", ");
+
+/** Scripts pass the same flags to plan and apply, which is harmless. Other flags would promise what cannot be kept. */
+function requireSameShape(plan: Plan, path: string, context: Context): void {
+  const { flags, given } = context;
+  const { targets, excludes } = selectionOptions(context);
+  const shapes: Readonly<Record<keyof typeof planningFlags, readonly [asked: string, saved: string]>> = {
+    target: [spellAll(targets), spellAll(plan.selection?.targets)],
+    targetFile: [spellAll(targets), spellAll(plan.selection?.targets)],
+    exclude: [spellAll(excludes), spellAll(plan.selection?.excludes)],
+    excludeFile: [spellAll(excludes), spellAll(plan.selection?.excludes)],
+    replace: [spellAll(flags.replace), spellAll(plan.replace)],
+    destroy: [String(flags.destroy), String(plan.mode === "destroy")],
+    refreshOnly: [String(flags.refreshOnly), String(plan.mode === "refresh-only")],
+    // A saved plan is never refreshed again.
+    refresh: ["", ""],
+  };
+  for (const [key, [asked, saved]] of Object.entries(shapes)) {
+    if (asked === saved || !given.some((one) => one.key === key)) continue;
     throw failure(
       "Can't change a saved plan",
-      `-${spelled(planning.key)} shapes a new plan, and ${path} is applied exactly as it was saved. Give the flag to "plumb plan".`,
+      `${path} is applied exactly as it was saved, and -${spelled(key)} does not match it.\n  given: ${asked}\n  saved: ${saved || "none"}\nDrop the flag, or give it to "plumb plan".`,
     );
   }
+}
+
+async function applySaved(path: string, context: Context): Promise<number> {
   const plan = decodePlan(readSavedFile(path, "Failed to load the plan file"));
+  requireSameShape(plan, path, context);
+  context.terminal.out(context.format.savedPlan(plan));
   return conclude(await context.workspace.apply(plan, runOptions(context)), context);
 }
 
@@ -70,8 +99,25 @@ export const destroyCommand = defineCommand({
   name: "destroy",
   summary: "Destroy every managed object",
   details: 'The same as "plumb apply -destroy".',
-  flags: { autoApprove, refresh: planningFlags.refresh, target: planningFlags.target, ...runFlags },
+  flags: { ...approvalFlags, refresh: planningFlags.refresh, ...selectionFlags, ...runFlags, ...streamFlags },
   lacking: [...LACKING_RUN_FLAGS, "destroy", "refresh-only", "replace"],
   run: (context) =>
     planAndApply({ ...context, flags: { ...context.flags, destroy: true, refreshOnly: false, replace: [] } }),
+});
+
+export const refreshCommand = defineCommand({
+  name: "refresh",
+  summary: "Record in the state what has changed outside",
+  details: 'It shows nothing and does not ask. "plumb apply -refresh-only" does both, and is safer.',
+  flags: { ...selectionFlags, ...runFlags, ...streamFlags },
+  lacking: LACKING_RUN_FLAGS,
+  async run(context) {
+    const { workspace, terminal, reporter, format } = context;
+    const options = { ...runOptions(context), ...selectionOptions(context), mode: "refresh-only" } as const;
+    const outcome = await workspace.planAndApply(options, async () => true);
+    reporter.diagnostics(outcome?.errors);
+    if (!outcome || outcome.errors.length > 0) return 1;
+    terminal.out(format.outputs(outcome.state));
+    return 0;
+  },
 });

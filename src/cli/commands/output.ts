@@ -25,13 +25,14 @@ export const outputCommand = defineCommand({
     if (flags.json && flags.raw) throw failure("Invalid output format", "Give -json or -raw, not both.");
     if (flags.raw && name === undefined)
       throw failure("Output name required", "-raw prints one output, so it needs a name.");
-    const { outputs } = await workspace.state();
+    const state = await workspace.state();
+    const { outputs } = state;
     const format = flags.json ? "json" : flags.raw ? "raw" : "text";
     if (outputs.size === 0 && format !== "json") {
       // Scripts capture what -raw prints, and must not take a warning for the value.
       (flags.raw ? terminal.err : terminal.out)(printDiagnostic(NO_OUTPUTS, style));
     } else if (name === undefined) {
-      terminal.out(flags.json ? printOutputsAsJson(outputs) : printOutputs(outputs));
+      terminal.out(flags.json ? printOutputsAsJson(outputs) : printOutputs(state));
     } else {
       const output = outputs.get(name);
       const detail = `The state has no such output. A new one is stored by the next apply.${didYouMean(name, outputs.keys())}`;

@@ -1,10 +1,41 @@
+import { existsSync } from "node:fs";
+import { failure } from "../../diagnostics/diagnostic.ts";
+import { generatedFile, generateResourceBlock } from "../../engine/generate-config.ts";
+import type { PlanOptions } from "../../engine/options.ts";
+import type { Planned } from "../../engine/workspace.ts";
 import { hasChanges } from "../../plan/plan.ts";
-import { printNextStep, printPlan } from "../../views/plan.ts";
-import { defineCommand } from "../command.ts";
+import { printNextStep } from "../../views/plan.ts";
+import { defineCommand, type Session } from "../command.ts";
 import { inAutomation } from "../environment.ts";
-import { savePlan } from "../files.ts";
+import { createFile, savePlan } from "../files.ts";
 import { flag } from "../flags.ts";
-import { LACKING_RUN_FLAGS, planningFlags, planOptions, runFlags } from "../options.ts";
+import { LACKING_RUN_FLAGS, planningFlags, planOptions, runFlags, streamFlags } from "../options.ts";
+
+/** The file is written even if the plan fails: a provider may refuse a block that a small edit would put right. */
+async function planAndGenerate(path: string, options: PlanOptions, { workspace, reporter }: Session): Promise<Planned> {
+  if (existsSync(path)) {
+    throw failure(
+      "Target generated file already exists",
+      `plumb overwrites no configuration. Move ${path} away, or name another file.`,
+    );
+  }
+  const blocks = new Map<string, string>();
+  try {
+    return await workspace.plan({
+      ...options,
+      generateConfig(imported) {
+        const text = generateResourceBlock(imported);
+        blocks.set(imported.address.id, text);
+        return text;
+      },
+    });
+  } finally {
+    if (blocks.size > 0) {
+      createFile(path, generatedFile(blocks), "Failed to write the generated configuration");
+      reporter.note(`\nGenerated configuration is in ${path}. Review it before you commit it.\n`);
+    }
+  }
+}
 
 export const planCommand = defineCommand({
   name: "plan",
@@ -14,17 +45,22 @@ export const planCommand = defineCommand({
     ...planningFlags,
     out: flag.text("FILE", 'Save the plan, for "plumb apply FILE"'),
     detailedExitcode: flag.boolean("Exit with 2 if there are changes, 0 if there are none and 1 on an error"),
+    generateConfigOut: flag.text("FILE", "Write a resource block for each import that has none, to this new file"),
     ...runFlags,
+    ...streamFlags,
   },
-  lacking: [...LACKING_RUN_FLAGS, "generate-config-out"],
+  lacking: LACKING_RUN_FLAGS,
   async run(context) {
-    const { flags, workspace, terminal, reporter, style, env } = context;
-    const planned = await workspace.plan(planOptions(context));
+    const { flags, workspace, terminal, reporter, format, style, env } = context;
+    const options = planOptions(context);
+    const planned = await (flags.generateConfigOut
+      ? planAndGenerate(flags.generateConfigOut, options, context)
+      : workspace.plan(options));
     if (flags.out) savePlan(flags.out, planned.plan);
-    terminal.out(printPlan(planned, style));
+    terminal.out(format.plan(planned));
     reporter.diagnostics();
     if (!hasChanges(planned.plan)) return 0;
-    if (!inAutomation(env)) terminal.out(printNextStep(flags.out || undefined, style));
+    if (!inAutomation(env) && !flags.json) terminal.out(printNextStep(flags.out || undefined, style));
     return flags.detailedExitcode ? 2 : 0;
   },
 });

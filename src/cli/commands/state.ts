@@ -5,6 +5,7 @@ import type { Workspace } from "../../engine/workspace.ts";
 import type { State, StoredInstance } from "../../state/state.ts";
 import { formatState } from "../../state/tfstate.ts";
 import { isJsonObject, parseJson } from "../../values/json.ts";
+import { escapedInState } from "../../views/diff/secrets.ts";
 import { instancesInOrder, printInstance } from "../../views/state.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -67,7 +68,7 @@ export const stateShowCommand = defineCommand({
     const instance = state.instances.get(id);
     if (!instance) throw failure("No instance found for the given address!", `The state has no ${id}. ${advice}`);
     const schemas = await workspace.schemasFor({ ...state, instances: new Map([[id, instance]]) });
-    terminal.out(printInstance(instance, schemas, style));
+    terminal.out(printInstance(instance, { schemas, escaped: escapedInState(state), style }));
     return 0;
   },
 });

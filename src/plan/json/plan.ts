@@ -11,6 +11,7 @@ import { reveal, SENSITIVE, type Value } from "../../values/value.ts";
 import { type Action, type Change, hasChanges, type OutputChange, type Plan } from "../plan.ts";
 import { checksJson } from "./checks.ts";
 import { configurationJson } from "./configuration.ts";
+import { contractJson } from "./contract.ts";
 import { moduleTreeJson, nameFields, type Placed } from "./modules.ts";
 import { isEmptyState, stateJson } from "./state.ts";
 import { plainJson, sensitiveMask, unknownMask, unlessEmpty } from "./values.ts";
@@ -38,6 +39,7 @@ function changeJson(change: Change): WritableJson {
       after_sensitive: sensitiveMask(after),
       replace_paths: unlessEmpty((change.replacePaths ?? []).map((path) => path.map(stepKey))),
       importing: importing && ("id" in importing ? { id: importing.id } : { identity: plainJson(importing.identity) }),
+      generated_config: change.generatedConfig,
       before_identity: identityJson(change.beforeIdentity),
       after_identity: identityJson(change.afterIdentity),
     },
@@ -125,5 +127,6 @@ export function planJson(plan: Plan, root: ModuleTree, schemas: SchemaLookup): W
     complete: plan.selection === undefined,
     // A plan that failed is never saved.
     errored: false,
+    plumb: contractJson(plan),
   };
 }

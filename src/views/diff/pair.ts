@@ -1,6 +1,7 @@
 import { type Path, stepKey } from "../../values/path.ts";
 import { compareText } from "../../values/text.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
+import type { Secrets } from "./secrets.ts";
 import type { Edit } from "./tree.ts";
 
 /** Paths, merged by their common beginnings. `here` says that one ends at this node. */
@@ -28,8 +29,7 @@ export type Pair = {
   readonly forcing?: PathTree | undefined;
   /** If set, changes off these paths are drawn as if they had not happened. */
   readonly relevant?: PathTree | undefined;
-  /** Strings to hide even where they are not marked. */
-  readonly secrets: ReadonlySet<string>;
+  readonly secrets: Secrets;
 };
 
 export const exists = (side: Value | undefined): side is Value => side !== undefined && side.kind !== "null";
@@ -76,18 +76,4 @@ export function itemPair(pair: Pair, [from, to]: Match): Pair {
   const before = from === undefined ? undefined : itemsOf(pair.before)[from];
   const after = to === undefined ? undefined : itemsOf(pair.after)[to];
   return descend(pair, from ?? to ?? 0, before, after);
-}
-
-/** The strings that are marked sensitive in any of these values. Providers copy them to attributes that are not. */
-export function secretsIn(...values: readonly Value[]): ReadonlySet<string> {
-  const secrets = new Set<string>();
-  const visit = (value: Value, inherited: boolean): void => {
-    const hidden = inherited || isSensitive(value);
-    if (!hidden && !(value.deepMarks & SENSITIVE)) return;
-    if (value.kind === "string" && value.value !== "") secrets.add(value.value);
-    for (const part of itemsOf(value)) visit(part, hidden);
-    for (const part of entriesOf(value).values()) visit(part, hidden);
-  };
-  for (const value of values) visit(value, false);
-  return secrets;
 }

@@ -30,8 +30,7 @@ function editOf({ before, after }: Pair): Edit {
 /** The diff of a place whose content is not to be drawn, because it is sensitive or not known yet. */
 export function diffVeiled(pair: Pair, drawOpenly: (pair: Pair) => Diff): Diff | undefined {
   const { before, after, secrets } = pair;
-  const isSecret = (side: Value | undefined): boolean =>
-    isSensitive(side) || (side?.kind === "string" && secrets.has(side.value));
+  const isSecret = (side: Value | undefined): boolean => isSensitive(side) || (side !== undefined && secrets(side));
   if (isSecret(before) || isSecret(after)) {
     const edit = editOf({
       ...pair,

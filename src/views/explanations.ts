@@ -1,0 +1,58 @@
+import type { Group, ImportOutcome, Plan, Waiver } from "../plan/plan.ts";
+import { printPartial } from "./partial.ts";
+import { someOf } from "./prose.ts";
+import type { Style } from "./style.ts";
+
+const section = (title: string, lines: readonly string[], style: Style): string =>
+  lines.length === 0 ? "" : `\n${style.bold(title)}\n${lines.map((line) => `  ${line}\n`).join("")}`;
+
+const OUTCOMES: Readonly<Record<ImportOutcome["outcome"], string>> = {
+  imported: "will be imported",
+  "already-managed": "is already managed",
+  "not-selected": "is not selected, so it is not imported",
+  "ignored-by-mode": "is not imported by a plan of this kind",
+};
+
+const importLines = ({ imports }: Plan): string[] =>
+  imports.map(({ to, outcome, place }) => `${to.id} ${OUTCOMES[outcome]} (${place})`);
+
+const createFirstLines = ({ changes }: Plan): string[] =>
+  changes.flatMap(({ address, action, lateBecauseOf }) =>
+    action === "create-then-delete" && lateBecauseOf
+      ? `${address.id} inherits create_before_destroy from ${lateBecauseOf}`
+      : [],
+  );
+
+function replacePatternLines({ replace, changes }: Plan): string[] {
+  const patterns = replace.filter((typed) => typed.includes("*"));
+  const ids = changes.filter(({ reason }) => reason === "replace_by_request").map(({ address }) => address.id);
+  return patterns.length > 0 && ids.length > 0 ? [`${patterns.join(", ")}: ${someOf(ids, 20)}`] : [];
+}
+
+const describeGroup = ({ phase, block }: Group): string =>
+  `${phase === "put" ? "creating or updating" : "destroying"} ${block}`;
+
+function waiverLines({ first, second, opposing }: Waiver, { operations, changes }: Plan): string[] {
+  const steps = opposing.flatMap((index) => {
+    const operation = operations[index];
+    return operation && "change" in operation ? `${operation.kind} ${changes[operation.change]?.address.id}` : [];
+  });
+  return [
+    `${describeGroup(second)} does not wait for ${describeGroup(first)}`,
+    ...(steps.length > 0 ? [`  because this order must hold: ${steps.join(", then ")}`] : []),
+  ];
+}
+
+/** All that plumb adds to the text of a plan. */
+export const printExplanations = (plan: Plan, style: Style): string =>
+  [
+    printPartial(plan, style),
+    section("Matched by -replace:", replacePatternLines(plan), style),
+    section("Import blocks:", importLines(plan), style),
+    section("Created before the old object is destroyed:", createFirstLines(plan), style),
+    section(
+      "Order given up to avoid a cycle:",
+      plan.waivers.flatMap((waiver) => waiverLines(waiver, plan)),
+      style,
+    ),
+  ].join("");
