@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LANGUAGE_VERSION } from "../addresses/release.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
@@ -6,7 +7,7 @@ import { parseJson, writeJson } from "../values/json.ts";
 import { impliedType, valueFromJson, valueToJson } from "../values/json-codec.ts";
 import { fingerprint } from "../values/set-order.ts";
 import { stringValue, tupleValue, type Value } from "../values/value.ts";
-import { onDisk, readText, writeAtomically } from "./files.ts";
+import { errorCode, onDisk, readText, writeAtomically } from "./files.ts";
 import { type BackendConfiguration, checkWorkspaceName, completeSettings, DEFAULT_WORKSPACE } from "./open.ts";
 
 // What `init` and `workspace select` leave in `.terraform`, in the references' formats.
@@ -76,8 +77,16 @@ export async function writeBackendRecord(
 }
 
 /** The selected workspace. `TF_WORKSPACE` is the caller's to put first. */
-export const readWorkspace = async (dataDir: string): Promise<string> =>
-  checkWorkspaceName((await read(workspacePath(dataDir)))?.trim() || DEFAULT_WORKSPACE);
+export function readWorkspace(dataDir: string): string {
+  const path = workspacePath(dataDir);
+  try {
+    return checkWorkspaceName(readFileSync(path, "utf8").trim() || DEFAULT_WORKSPACE);
+  } catch (caught) {
+    const code = errorCode(caught);
+    if (code === "ENOENT" || code === "ENOTDIR") return DEFAULT_WORKSPACE;
+    throw code ? failure("Failed to read the data directory", `${path} cannot be read (${code}).`) : caught;
+  }
+}
 
 export const writeWorkspace = (dataDir: string, name: string): Promise<void> =>
   write(workspacePath(dataDir), checkWorkspaceName(name), 0o644);

@@ -22,7 +22,7 @@ export type BackendName = { readonly type: string; readonly settings: ReadonlyMa
 export const DEFAULT_BACKEND: BackendName = { type: "local", settings: new Map() };
 
 /** `TF_WORKSPACE`, or else the one that `workspace select` chose. */
-export async function currentWorkspace(options: WorkspaceOptions): Promise<string> {
+export function currentWorkspace(options: WorkspaceOptions): string {
   const { TF_WORKSPACE } = options.env;
   return TF_WORKSPACE ? checkWorkspaceName(TF_WORKSPACE) : readWorkspace(dataDir(options));
 }
@@ -72,7 +72,7 @@ export const storeOf = (options: WorkspaceOptions, backend: BackendName, workspa
 
 /** The state of the current workspace, in the configured backend. */
 export const openStore = async (options: WorkspaceOptions, configuration: BackendSource): Promise<StateStore> =>
-  storeOf(options, await configuredBackend(options, configuration), await currentWorkspace(options));
+  storeOf(options, await configuredBackend(options, configuration), currentWorkspace(options));
 
 /** For `terraform_remote_state`. It sees what an interrupted run left in the journal, and takes no lock. */
 export const remoteStateReader =
