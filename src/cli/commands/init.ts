@@ -1,53 +1,123 @@
-import { printInitialized, printInitStep } from "../../views/init.ts";
-import { defineCommand } from "../command.ts";
+import { failure } from "../../diagnostics/diagnostic.ts";
+import type { InstallOptions } from "../../engine/init.ts";
+import { printInitialized, printInitStep, printLocked } from "../../views/init.ts";
+import { defineCommand, type Session } from "../command.ts";
 import { inAutomation } from "../environment.ts";
-import { flag } from "../flags.ts";
+import { flag, type Parsed } from "../flags.ts";
 import { lockFlags, variableFlags, variableOptions } from "../options.ts";
+
+const platformFlags = {
+  platform: flag.list("OS_ARCH", "Fetch for this platform, such as darwin_arm64; may be repeated"),
+};
+
+const installOptions = (context: Session & Parsed<typeof variableFlags>): InstallOptions => ({
+  ...variableOptions(context),
+  signal: context.signal,
+  onEvent: context.reporter.event,
+  onStep: (step) => context.terminal.out(printInitStep(step, context.style)),
+});
 
 export const initCommand = defineCommand({
   name: "init",
   summary: "Prepare a directory for the other commands",
   details:
-    "Finds the modules, installs the providers and records their versions in .terraform.lock.hcl. It is safe to run again.",
+    "Sets up the backend, installs the modules and the providers, and records the providers' versions in .terraform.lock.hcl. It is safe to run again.",
   flags: {
-    upgrade: flag.boolean("Take the newest allowed providers, whatever the lock file says"),
+    upgrade: flag.boolean("Take the newest allowed modules and providers, whatever is installed or locked"),
     pluginDir: flag.list("DIR", "Look for providers only here; may be repeated"),
     lockfile: flag.choice(["readonly"], "Fail rather than change the lock file"),
     backend: flag.boolean("Do not set up the backend", true),
+    backendConfig: flag.list("FILE|'NAME=VALUE'", "Add settings to the backend block; may be repeated"),
     reconfigure: flag.boolean("Use the backend as now configured, and move no state"),
     get: flag.boolean("Do not install modules", true),
     ...variableFlags,
     ...lockFlags,
   },
-  lacking: [
-    "backend-config",
-    "migrate-state",
-    "force-copy",
-    "from-module",
-    "ignore-remote-version",
-    "test-directory",
-    "json",
-  ],
+  lacking: ["migrate-state", "force-copy", "from-module", "ignore-remote-version", "test-directory", "json"],
   async run(context) {
-    const { flags, workspace, terminal, reporter, style, env } = context;
-    const { upgrade, backend, get, reconfigure } = flags;
+    const { flags, place, terminal, reporter, style, env } = context;
+    const { upgrade, backend, backendConfig, get, reconfigure } = flags;
+    const lockfileReadonly = flags.lockfile === "readonly";
+    if (upgrade && lockfileReadonly) {
+      throw failure("The -upgrade flag conflicts with -lockfile=readonly", "An upgrade changes the lock file.");
+    }
+    const { initialize } = await import("../../engine/init.ts");
+    const options = installOptions(context);
     let empty = false;
-    await workspace.init({
-      ...variableOptions(context),
+    await initialize(place, {
+      ...options,
       upgrade,
       backend,
+      backendConfig,
       get,
       reconfigure,
+      lockfileReadonly,
       pluginDirs: flags.pluginDir.length > 0 ? flags.pluginDir : undefined,
-      lockfileReadonly: flags.lockfile === "readonly",
-      onEvent: reporter.event,
       onStep(step) {
         empty ||= step.kind === "empty";
-        terminal.out(printInitStep(step, style));
+        options.onStep?.(step);
       },
     });
     reporter.diagnostics();
     if (!empty) terminal.out(printInitialized(!inAutomation(env), style));
+    return 0;
+  },
+});
+
+export const getCommand = defineCommand({
+  name: "get",
+  summary: "Install the modules alone",
+  flags: { update: flag.boolean("Fetch again the modules that are already installed"), ...variableFlags },
+  lacking: ["test-directory", "json"],
+  async run(context) {
+    const { getModules } = await import("../../engine/init.ts");
+    await getModules(context.place, { ...installOptions(context), upgrade: context.flags.update });
+    return 0;
+  },
+});
+
+export const providersLockCommand = defineCommand({
+  name: "providers lock",
+  summary: "Record the providers' checksums for other platforms in the lock file",
+  args: { usage: "[PROVIDER...]", most: Number.POSITIVE_INFINITY },
+  flags: {
+    ...platformFlags,
+    fsMirror: flag.text("DIR", "Take the packages from this directory, and not from their registries"),
+    netMirror: flag.text("URL", "Take the packages from this network mirror, and not from their registries"),
+    ...variableFlags,
+  },
+  lacking: ["enable-plugin-cache", "test-directory"],
+  async run(context) {
+    const { flags, args, place, terminal, style } = context;
+    const { fsMirror: path, netMirror: url, platform: platforms } = flags;
+    if (path && url) throw failure("Invalid installation method options", "Give -fs-mirror or -net-mirror, not both.");
+    const { lockProviders } = await import("../../engine/platforms.ts");
+    const mirror = path ? { path } : url ? { url } : undefined;
+    const changed = await lockProviders(place, { ...installOptions(context), platforms, providers: args, mirror });
+    terminal.out(printLocked(changed, style));
+    return 0;
+  },
+});
+
+export const providersMirrorCommand = defineCommand({
+  name: "providers mirror",
+  summary: "Save the providers' packages in a directory that serves as a mirror",
+  args: { usage: "DIR", least: 1, most: 1 },
+  flags: {
+    ...platformFlags,
+    lockFile: flag.boolean("Take the newest allowed versions, whatever the lock file says", true),
+    ...variableFlags,
+  },
+  async run(context) {
+    const { flags, args, place } = context;
+    const { mirrorProviders } = await import("../../engine/platforms.ts");
+    const [target = ""] = args;
+    await mirrorProviders(place, {
+      ...installOptions(context),
+      platforms: flags.platform,
+      target,
+      useLockFile: flags.lockFile,
+    });
     return 0;
   },
 });

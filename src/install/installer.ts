@@ -1,0 +1,26 @@
+import type { Cache } from "../providers/plugin/options.ts";
+import { diskCache } from "./cache.ts";
+import { type CliConfig, readCliConfig } from "./cli-config.ts";
+import type { Observer } from "./events.ts";
+import { Services } from "./network/services.ts";
+import { cacheDir, type Site } from "./places.ts";
+
+/** What the steps of one installation share. */
+export type Installer = Site &
+  Observer & { readonly config: CliConfig; readonly cache: Cache; readonly services: Services };
+
+/** Connections last for as long as the work does. */
+export async function withInstaller<T>(
+  site: Site,
+  observer: Observer,
+  work: (installer: Installer) => Promise<T>,
+): Promise<T> {
+  const { directory, env } = site;
+  const config = readCliConfig(site);
+  const services = new Services(site, config, observer.signal);
+  try {
+    return await work({ directory, env, ...observer, config, cache: diskCache(cacheDir(site)), services });
+  } finally {
+    await services.http.close();
+  }
+}

@@ -1,0 +1,122 @@
+import { createHash } from "node:crypto";
+import { copyFile, readFile, stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { fileURLToPath } from "node:url";
+import { ARCHIVE_FORMATS, type ArchiveFormat, unpack } from "../archive.ts";
+import type { Transfer } from "../events.ts";
+import type { Installer } from "../installer.ts";
+import { netrcAuthorization } from "../network/credentials.ts";
+import { type Document, shown, webUrl } from "../network/http.ts";
+import { InstallError } from "../problems.ts";
+import { linkDirectory } from "../staging.ts";
+import { cloneRepository } from "./git.ts";
+import { parseRemoteSource, type RemoteSource } from "./source.ts";
+
+const MAX_INDIRECTIONS = 10;
+
+/** The package goes to `destination`, which lies in `staging`. */
+export type Download = { readonly staging: string; readonly destination: string; readonly transfer: Transfer };
+
+/** Reads the source address that a server gave. It may be relative to the server's own. */
+export const sourceGivenBy = ({ url }: Document, location: string): RemoteSource =>
+  parseRemoteSource(/^\.{0,2}\//.test(location) ? webUrl(location, url).href : location);
+
+/** Removes a parameter that is meant for us. The others keep their spelling, which a signed URL depends on. */
+function takeParameter(url: URL, name: string): string | undefined {
+  const value = url.searchParams.get(name) ?? undefined;
+  const others = url.search.slice(1).split("&");
+  if (value !== undefined) url.search = others.filter((part) => part.split("=")[0] !== name).join("&");
+  return value;
+}
+
+function takeFormat(url: URL): ArchiveFormat | undefined {
+  const named = takeParameter(url, "archive");
+  const format = ARCHIVE_FORMATS.find((format) => (named ? format === named : url.pathname.endsWith(`.${format}`)));
+  if (format || !named || named === "false") return format;
+  throw new InstallError(`plumb does not support "${named}" archives. It has ${ARCHIVE_FORMATS.join(", ")}.`);
+}
+
+const ALGORITHMS: Readonly<Record<number, string>> = { 32: "md5", 40: "sha1", 64: "sha256", 128: "sha512" };
+
+async function requireChecksum(path: string, checksum: string): Promise<void> {
+  const [, named, expected = ""] = /^(?:(\w+):)?([0-9a-f]+)$/.exec(checksum.toLowerCase()) ?? [];
+  const algorithm = ALGORITHMS[expected.length];
+  if (!algorithm || (named && named !== algorithm)) {
+    throw new InstallError('checksum must be an md5, sha1, sha256 or sha512 digest, as in "sha256:...".');
+  }
+  const actual = createHash(algorithm)
+    .update(await readFile(path))
+    .digest("hex");
+  if (actual !== expected) throw new InstallError(`the archive's ${algorithm} checksum is ${actual}, not ${expected}.`);
+}
+
+function addressIn({ url, headers, body }: Document): string {
+  const header = headers["x-terraform-get"];
+  if (typeof header === "string" && header) return header;
+  const tag = body
+    .toString()
+    .match(/<meta\s[^>]*>/gi)
+    ?.find((tag) => /\sname=["']?terraform-get["'\s>]/i.test(tag));
+  const [, , content] = /\scontent=(["'])(.*?)\1/is.exec(tag ?? "") ?? [];
+  if (content) return content.replaceAll("&amp;", "&");
+  throw new InstallError(`${shown(url)} names no module source. If it is an archive, add ?archive=zip or the like.`);
+}
+
+function pathOf(url: URL): string {
+  try {
+    return fileURLToPath(url);
+  } catch {
+    throw new InstallError("a file URL must hold an absolute path.");
+  }
+}
+
+/** Gives another source if the URL turns out to point at one. */
+async function fetchUrl(
+  installer: Installer,
+  url: URL,
+  { staging, destination, transfer }: Download,
+): Promise<RemoteSource | undefined> {
+  const { http } = installer.services;
+  const [format, checksum] = [takeFormat(url), takeParameter(url, "checksum")];
+  const isLocal = url.protocol === "file:";
+  const authorization = isLocal ? undefined : await netrcAuthorization(installer, url);
+  if (format) {
+    const archive = join(staging, "archive");
+    await (isLocal ? copyFile(pathOf(url), archive) : http.download({ url, authorization }, archive, transfer));
+    if (checksum) await requireChecksum(archive, checksum);
+    await unpack(archive, format, destination, installer.signal);
+    return undefined;
+  }
+  if (checksum) throw new InstallError("only an archive can have a checksum.");
+  if (isLocal) {
+    if (!(await stat(pathOf(url))).isDirectory()) throw new InstallError("it is neither a directory nor an archive.");
+    await linkDirectory(pathOf(url), destination);
+    return undefined;
+  }
+  url.search += `${url.search && "&"}terraform-get=1`;
+  const reply = await http.read({ url, authorization });
+  return sourceGivenBy(reply, addressIn(reply));
+}
+
+/** Fetches a whole package. Resolves to the subdirectory that servers on the way said the module is in. */
+export async function downloadPackage(installer: Installer, start: string, download: Download): Promise<string> {
+  let [address, subdirectory] = [start, ""];
+  for (let hops = 0; hops <= MAX_INDIRECTIONS; hops++) {
+    const [, forced, location = "", scheme] = /^(?:(\w+)::)?(([\w+]+):.*)$/s.exec(address) ?? [];
+    const method = (forced ?? scheme ?? "").toLowerCase();
+    if (method === "git") {
+      await cloneRepository(installer, location, download.staging, download.destination);
+      return subdirectory;
+    }
+    if (!["http", "https", "file"].includes(method)) {
+      throw new InstallError(
+        `plumb does not support "${method}" sources. It has registries, git, HTTP and local paths.`,
+      );
+    }
+    const url = scheme === "file" && URL.canParse(location) ? new URL(location) : webUrl(location);
+    const next = await fetchUrl(installer, url, download);
+    if (!next) return subdirectory;
+    [address, subdirectory] = [next.address, posix.join(next.subdirectory, subdirectory)];
+  }
+  throw new InstallError(`it points on to other sources more than ${MAX_INDIRECTIONS} times.`);
+}

@@ -1,0 +1,86 @@
+import { formatSource, type ProviderSource, shortSource } from "../../addresses/provider.ts";
+import { formatConstraints, satisfies } from "../../addresses/version.ts";
+import { failure } from "../../diagnostics/diagnostic.ts";
+import type { Observer } from "../events.ts";
+import { newestAllowed } from "../newest.ts";
+import { explained } from "../problems.ts";
+import type { LockEntry } from "./lock-file.ts";
+import { type Need, spellingsOf } from "./needs.ts";
+import type { Origin, Release } from "./origin.ts";
+
+const QUERY_FAILED = "Failed to query available provider packages";
+
+/** `source` is spelled as the origin has it. */
+export type Found = Release & { readonly source: ProviderSource; readonly version: string; readonly origin: Origin };
+
+const versionsIn = (origin: Origin, source: ProviderSource): Promise<readonly string[]> =>
+  explained(QUERY_FAILED, `The versions of ${shortSource(source)} cannot be listed`, async () =>
+    origin.nameFor(source) === undefined ? [] : origin.versions(source),
+  );
+
+function searched(origins: readonly Origin[], source: ProviderSource): string {
+  const names = new Set(origins.flatMap((origin) => spellingsOf(source).flatMap((name) => origin.nameFor(name) ?? [])));
+  if (names.size === 0) return "No method in the provider_installation block of the CLI configuration covers it.";
+  return `plumb looked in:${Array.from(names, (name) => `\n  - ${name}`).join("")}`;
+}
+
+export async function newestVersion(origins: readonly Origin[], { source, constraints }: Need): Promise<string> {
+  const versions: string[] = [];
+  for (const origin of origins) {
+    for (const spelling of spellingsOf(source)) {
+      const listed = await versionsIn(origin, spelling);
+      versions.push(...listed);
+      // A static server may answer 403 for a name that it lacks, so one that knows the first is not asked the second.
+      if (listed.length > 0 && origin.kind !== "filesystem_mirror") break;
+    }
+  }
+  const newest = newestAllowed(versions, constraints);
+  if (newest) return newest;
+  const problem =
+    versions.length === 0
+      ? `The provider ${shortSource(source)} was not found. Check its source in required_providers, in each module that uses it.`
+      : `No release of ${shortSource(source)} matches "${formatConstraints(constraints) || ">= 0.0.0"}".`;
+  throw failure(QUERY_FAILED, `${problem} ${searched(origins, source)}`);
+}
+
+export function lockedVersion({ report }: Observer, { source, constraints }: Need, pin: LockEntry): string {
+  report({ kind: "provider-locked", source });
+  if (constraints.length === 0 || satisfies(pin.version, constraints)) return pin.version;
+  throw failure(
+    QUERY_FAILED,
+    `${formatSource(pin.source)} is locked at ${pin.version}, which "${formatConstraints(constraints)}" rules out. Run "plumb init -upgrade" to choose another version.`,
+  );
+}
+
+export const reportSearch = ({ report }: Observer, { source, constraints }: Need): void =>
+  report({ kind: "provider-search", source, constraints: formatConstraints(constraints) });
+
+/** Every origin is asked for the provider as it is spelled, before any is asked for its other name. */
+export async function findRelease(
+  origins: readonly Origin[],
+  wanted: ProviderSource,
+  version: string,
+  platform: string,
+): Promise<Found> {
+  const name = `${shortSource(wanted)} v${version}`;
+  let exists = false;
+  for (const source of spellingsOf(wanted)) {
+    for (const origin of origins) {
+      if (!(await versionsIn(origin, source)).includes(version)) continue;
+      exists = true;
+      const release = await explained("Failed to install provider", name, () =>
+        origin.release(source, version, platform),
+      );
+      if (release) return { ...release, source, version, origin };
+    }
+  }
+  if (exists)
+    throw failure(
+      "Incompatible provider version",
+      `${name} has no package for ${platform}. ${searched(origins, wanted)}`,
+    );
+  throw failure(
+    QUERY_FAILED,
+    `The locked ${name} was not found. "plumb init -upgrade" chooses another version. ${searched(origins, wanted)}`,
+  );
+}
