@@ -3,8 +3,9 @@ import { didYouMean } from "../diagnostics/suggestion.ts";
 import { printDiagnostic } from "../views/diagnostics.ts";
 import { type Command, type Host, styleOf } from "./command.ts";
 import { applyCommand, destroyCommand, refreshCommand } from "./commands/apply.ts";
+import { guardCommand } from "./commands/guard.ts";
 import { importCommand } from "./commands/import.ts";
-import { initCommand } from "./commands/init.ts";
+import { getCommand, initCommand, providersLockCommand, providersMirrorCommand } from "./commands/init.ts";
 import { outputCommand } from "./commands/output.ts";
 import { planCommand } from "./commands/plan.ts";
 import { providersCommand, providersSchemaCommand } from "./commands/providers.ts";
@@ -24,6 +25,7 @@ const COMMANDS: readonly Command[] = [
   planCommand,
   applyCommand,
   destroyCommand,
+  guardCommand,
   showCommand,
   outputCommand,
   stateListCommand,
@@ -37,12 +39,15 @@ const COMMANDS: readonly Command[] = [
   ...workspaceCommands,
   providersCommand,
   providersSchemaCommand,
+  providersLockCommand,
+  providersMirrorCommand,
+  getCommand,
   versionCommand,
 ];
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
 const LACKING = [
-  ...["console", "env", "fmt", "force-unlock", "get", "graph", "login", "logout", "metadata", "modules"],
+  ...["console", "env", "fmt", "force-unlock", "graph", "login", "logout", "metadata", "modules"],
   ...["push", "query", "stacks", "test"],
   ...["state identities"],
 ];
