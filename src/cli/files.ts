@@ -13,6 +13,14 @@ export function systemReason(caught: unknown): string {
 
 const ZIP_SIGNATURE = "PK\x03\x04";
 
+function refuseZip(bytes: Buffer, name: string): Buffer {
+  if (bytes.toString("latin1", 0, ZIP_SIGNATURE.length) !== ZIP_SIGNATURE) return bytes;
+  throw failure(
+    "Plan file is from another engine",
+    `${name} is a zip archive, as Terraform and OpenTofu save plans. plumb applies only its own, from "plumb plan -out". "plumb guard" takes what the other engine's "show -json" prints for it.`,
+  );
+}
+
 /** The bytes of a plan or state file that the user named. */
 export function readSavedFile(path: string, summary: string): Buffer {
   let bytes: Buffer;
@@ -24,11 +32,7 @@ export function readSavedFile(path: string, summary: string): Buffer {
       : "";
     throw failure(summary, `${path}: ${systemReason(caught)}.${hint}`);
   }
-  if (bytes.toString("latin1", 0, ZIP_SIGNATURE.length) !== ZIP_SIGNATURE) return bytes;
-  throw failure(
-    "Plan file is from another engine",
-    `${path} is a zip archive, as Terraform and OpenTofu save plans. plumb reads only its own; make one with "plumb plan -out".`,
-  );
+  return refuseZip(bytes, path);
 }
 
 /** A plan holds secrets, so only its owner may read it, whatever the mode of the file that it replaces. */
@@ -64,5 +68,9 @@ export function createFile(path: string, text: string, summary: string): void {
 export async function readInput(path: string, summary: string): Promise<Buffer> {
   if (path !== "-") return readSavedFile(path, summary);
   const { buffer } = await import("node:stream/consumers");
-  return buffer(process.stdin);
+  return refuseZip(await buffer(process.stdin), "The input");
 }
+
+/** Plans and states may be of any size. PowerShell redirects output as UTF-16. */
+export const jsonText = (bytes: Buffer): string =>
+  bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8").replace(/^\uFEFF/, "");

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { localStore } from "../backends/local.ts";
 import type { Backend } from "../backends/open.ts";
-import { backendInUse } from "../engine/backend-in-use.ts";
-import { currentWorkspace } from "../engine/store.ts";
+import { loadRootModule } from "../engine/configuration.ts";
+import { backendOf, configuredBackend, currentWorkspace } from "../engine/store.ts";
 import type { SurgeryOptions } from "../engine/surgery/session.ts";
 import type { StateStore } from "../state/store.ts";
 import type { Session } from "./command.ts";
@@ -19,8 +19,10 @@ export const surgeryFlags = {
 };
 
 /** A backend block may use variables. */
-export const backendFor = (context: Session & Parsed<typeof variableFlags>): Promise<Backend> =>
-  backendInUse(context.place, variableOptions(context));
+export async function backendFor(context: Session & Parsed<typeof variableFlags>): Promise<Backend> {
+  const { place } = context;
+  return backendOf(place, await configuredBackend(place, loadRootModule(place, variableOptions(context))));
+}
 
 export const fileStore = (path: string, { directory }: Session): StateStore =>
   localStore({ path: resolve(directory, path), directory });

@@ -1,5 +1,3 @@
-import type { Address } from "../addresses/address.ts";
-import type { ProviderRef } from "../addresses/provider.ts";
 import type { AttributeSchema, BlockSchema, Nesting } from "../providers/schema.ts";
 import { formatSource } from "../syntax/format.ts";
 import { CodecError } from "../values/codec.ts";
@@ -8,13 +6,7 @@ import { impliedType, valueFromJson, valueToJson } from "../values/json-codec.ts
 import { partAt } from "../values/path.ts";
 import { SENSITIVE, stringValue, type Value } from "../values/value.ts";
 import { literalOf } from "./literal.ts";
-
-export type Imported = {
-  readonly address: Address;
-  readonly provider: ProviderRef;
-  readonly schema: BlockSchema;
-  readonly value: Value;
-};
+import type { ImportedObject } from "./options.ts";
 
 const quoted = (text: string): string => literalOf(stringValue(text));
 
@@ -71,11 +63,11 @@ function bodyText(object: Value, schema: BlockSchema, isResource = false): strin
 }
 
 /** The resource block for an imported object. It holds no sensitive value. */
-export function generateResourceBlock({ address: { block }, provider, schema, value }: Imported): string {
+export function generateResourceBlock({ address: { block }, provider, schema, value }: ImportedObject): string {
   const { source, alias } = provider;
   const implied = alias === undefined && block.type.split("_")[0] === source.type;
   const providerLine = implied ? "" : `provider = ${source.type}${alias ? `.${alias}` : ""}\n`;
-  const text = `resource ${quoted(block.type)} ${quoted(block.name)} {\n${providerLine}${bodyText(value, schema, true)}}`;
+  const text = `resource ${quoted(block.type)} ${quoted(block.name)} {\n${providerLine}${bodyText(value, schema.block, true)}}`;
   return formatSource({ name: "generated.tf", text }).trimEnd();
 }
 

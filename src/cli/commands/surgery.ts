@@ -5,10 +5,9 @@ import { removeFromState, replaceProvider, setTainted } from "../../engine/surge
 import { moveBetweenStores } from "../../engine/surgery/move.ts";
 import { type Patient, pushState, withLockedState } from "../../engine/surgery/session.ts";
 import { parseState } from "../../state/tfstate.ts";
-import { decodeSource } from "../../syntax/decode.ts";
 import { printProviderReplacement } from "../../views/surgery.ts";
 import { defineCommand, type Session } from "../command.ts";
-import { readInput } from "../files.ts";
+import { jsonText, readInput } from "../files.ts";
 import { flag, type Parsed } from "../flags.ts";
 import { confirm } from "../prompts.ts";
 import { fileStore, storeFor, surgeryFlags, surgeryOptions } from "../state-access.ts";
@@ -70,8 +69,7 @@ const pushCommand = defineCommand({
   lacking: LACKING,
   async run(context) {
     const [path = ""] = context.args;
-    const { name, text } = decodeSource(path, await readInput(path, "Failed to read the state file"));
-    const pushed = parseState(text, name);
+    const pushed = parseState(jsonText(await readInput(path, "Failed to read the state file")), path);
     await operate("state push", context, (patient) => pushState(patient, pushed, context.flags.force));
     return 0;
   },

@@ -101,23 +101,19 @@ function priorState({ prior, outputs, mode }: Plan): State {
   return { ...prior, outputs: updated };
 }
 
-/** A plan as `terraform show -json` gives it. Like Terraform's, it holds sensitive values in clear. */
-export function planJson(plan: Plan, root: ModuleTree, schemas: SchemaLookup): WritableJson {
+/** The parts that need no provider's schema. */
+export function changesJson(plan: Plan) {
   const variables = Array.from(plan.basis.variables, ([name, value]) => ({ name, value }));
-  const prior = { ...priorState(plan), checks: [] };
   const changes = plan.changes.filter(({ action, address }) => action !== "delete" || address.block.mode !== "data");
   return {
     format_version: "1.2",
     terraform_version: LANGUAGE_VERSION,
     variables: byName(variables, ({ value }) => ({ value: plainJson(value) })),
-    planned_values: plannedValues(plan, schemas),
     resource_drift: unlessEmpty(
       plan.drift.filter(({ action }) => action !== "no-op" || plan.mode === "refresh-only").map(changeJson),
     ),
     resource_changes: unlessEmpty(changes.map(changeJson)),
     output_changes: byName(plan.outputs, outputChangeJson),
-    prior_state: isEmptyState(prior) ? undefined : stateJson(prior, schemas),
-    configuration: configurationJson(root, schemas),
     relevant_attributes: unlessEmpty(
       plan.relevant.map(({ resource, path }) => ({ resource, attribute: path.map(stepKey) })),
     ),
@@ -128,5 +124,16 @@ export function planJson(plan: Plan, root: ModuleTree, schemas: SchemaLookup): W
     // A plan that failed is never saved.
     errored: false,
     plumb: contractJson(plan),
+  };
+}
+
+/** A plan as `terraform show -json` gives it. Like Terraform's, it holds sensitive values in clear. */
+export function planJson(plan: Plan, root: ModuleTree, schemas: SchemaLookup): WritableJson {
+  const prior = { ...priorState(plan), checks: [] };
+  return {
+    ...changesJson(plan),
+    planned_values: plannedValues(plan, schemas),
+    prior_state: isEmptyState(prior) ? undefined : stateJson(prior, schemas),
+    configuration: configurationJson(root, schemas),
   };
 }

@@ -1,9 +1,7 @@
 import { append } from "../../graph/maps.ts";
 import type { Plan } from "../../plan/plan.ts";
-import type { State, StoredObject } from "../../state/state.ts";
-import { isJsonObject, type Json, parseJson } from "../../values/json.ts";
-import { impliedType, valueFromJson } from "../../values/json-codec.ts";
-import { markPaths } from "../../values/path.ts";
+import type { State } from "../../state/state.ts";
+import { untypedValue } from "../../state/untyped.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { lookOf } from "./match.ts";
 
@@ -69,18 +67,8 @@ function escapedFrom(objects: readonly Value[]): Secrets {
   return secretsOf(copies.filter(({ length }) => length >= SHORTEST_IN_OTHER_OBJECTS));
 }
 
-/** State wraps an attribute of no fixed type with its type, and sensitive paths do not count that step. */
-const unwrapped = (json: Json): Json =>
-  isJsonObject(json) && json.size === 2 && json.has("type") ? (json.get("value") ?? json) : json;
-
-function withoutSchema({ attributes, sensitive }: StoredObject): Value {
-  const stored = parseJson(attributes);
-  const json = isJsonObject(stored) ? new Map(Array.from(stored, ([name, part]) => [name, unwrapped(part)])) : stored;
-  return markPaths(valueFromJson(json, impliedType(json)), sensitive, SENSITIVE);
-}
-
 const markedObjects = ({ instances }: State): Value[] =>
-  [...instances.values()].flatMap(({ current }) => (current?.sensitive.length ? withoutSchema(current) : []));
+  [...instances.values()].flatMap(({ current }) => (current?.sensitive.length ? untypedValue(current) : []));
 
 export const escapedInState = (state: State): Secrets => escapedFrom(markedObjects(state));
 

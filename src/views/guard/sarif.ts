@@ -1,0 +1,48 @@
+import { posix } from "node:path";
+import { PLUMB_VERSION } from "../../addresses/release.ts";
+import { lineAt, type Range } from "../../diagnostics/source.ts";
+import { RULES } from "../../guard/finding.ts";
+import type { GuardReport } from "../../guard/guard.ts";
+import { type WritableJson, writeJson } from "../../values/json.ts";
+
+const DESCRIPTIONS: readonly (readonly [string, string])[] = [
+  ...Object.entries(RULES).map(([id, { finds }]) => [id, finds] as const),
+  ["policy", "A Rego policy objects to the plan, or could not be evaluated"],
+  ["check", "A command objects to the plan, or could not be run"],
+];
+
+/** In SARIF's messages, brackets make links and braces make placeholders. */
+const plainText = (text: string): string => text.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&");
+
+const physicalLocation = ({ file, start }: Range, base: string): WritableJson => ({
+  artifactLocation: { uri: posix.join(base, file.name).split("/").map(encodeURIComponent).join("/") },
+  region: { startLine: lineAt(file, start).number },
+});
+
+/** SARIF 2.1.0. `base` leads from the repository's root to the configuration. */
+export function printGuardSarif({ findings, unchecked, home }: GuardReport, base: string): string {
+  // Code scanning drops a result that has no place, so one about the whole plan goes to the first file.
+  const results = findings.map(({ rule, level, address, message, at = home }) => ({
+    ruleId: rule,
+    level: level === "fail" ? "error" : "warning",
+    message: { text: plainText(address ? `${address}: ${message}` : message) },
+    locations: [
+      {
+        physicalLocation: at && physicalLocation(at, base),
+        logicalLocations: address ? [{ fullyQualifiedName: address, kind: "resource" }] : undefined,
+      },
+    ],
+  }));
+  const rules = DESCRIPTIONS.map(([id, text]) => ({ id, shortDescription: { text } }));
+  const notifications = unchecked.map(({ rule, reason }) => ({
+    level: "note",
+    associatedRule: { id: rule },
+    message: { text: plainText(`Not checked: ${reason}`) },
+  }));
+  const run = {
+    tool: { driver: { name: "plumb guard", version: PLUMB_VERSION, rules } },
+    invocations: [{ executionSuccessful: true, toolExecutionNotifications: notifications }],
+    results,
+  };
+  return `${writeJson({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, "  ")}\n`;
+}

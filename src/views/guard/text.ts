@@ -1,0 +1,59 @@
+import { lineAt, placeOf } from "../../diagnostics/source.ts";
+import { groupBy } from "../../graph/maps.ts";
+import type { Finding } from "../../guard/finding.ts";
+import type { GuardReport } from "../../guard/guard.ts";
+import { type WritableJson, writeJson } from "../../values/json.ts";
+import { counted, inert } from "../prose.ts";
+import type { Style } from "../style.ts";
+
+export function verdictCounts({ findings, unchecked }: GuardReport): string {
+  const failures = findings.filter(({ level }) => level === "fail").length;
+  const rules = new Set(unchecked.map(({ rule }) => rule)).size;
+  const gaps = rules > 0 ? `, ${counted(rules, "rule")} not fully checked` : "";
+  return `${counted(failures, "failure")}, ${counted(findings.length - failures, "warning")}${gaps}`;
+}
+
+/** Each reason once, with the rules that it affects. */
+export const uncheckedByReason = ({ unchecked }: GuardReport) =>
+  Array.from(
+    groupBy(unchecked, ({ reason }) => reason),
+    ([reason, group]) => ({
+      reason,
+      rules: group.map(({ rule }) => rule).join(", "),
+    }),
+  );
+
+function printFinding({ rule, level, address, message, at }: Finding, style: Style): string {
+  const badge = level === "fail" ? style.red("FAIL") : style.yellow("WARN");
+  const where = [address, at && `(${placeOf(at)})`].filter(Boolean).join(" ");
+  return `${`${style.bold(`${badge} ${rule}`)} ${inert(where)}`.trimEnd()}\n${inert(message).replace(/^/gm, "     ")}\n`;
+}
+
+export function printGuardReport(report: GuardReport, style: Style): string {
+  const gaps = uncheckedByReason(report).map(({ rules, reason }) => `  ${rules}: ${inert(reason)}\n`);
+  const verdict = report.passed ? style.green("Guard passed:") : style.red("Guard failed:");
+  return [
+    report.findings.map((finding) => printFinding(finding, style)).join(""),
+    gaps.length > 0 ? `Not checked:\n${gaps.join("")}` : "",
+    `${style.bold(verdict)} ${verdictCounts(report)}.\n`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function printGuardJson({ passed, findings, unchecked }: GuardReport): string {
+  const report: WritableJson = {
+    format_version: "1.0",
+    passed,
+    findings: findings.map(({ rule, level, address = null, message, at }) => ({
+      rule,
+      level,
+      address,
+      message,
+      file: at?.file.name ?? null,
+      line: at ? lineAt(at.file, at.start).number : null,
+    })),
+    not_checked: unchecked.map(({ rule, reason }) => ({ rule, reason })),
+  };
+  return `${writeJson(report, "  ")}\n`;
+}
