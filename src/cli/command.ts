@@ -79,8 +79,8 @@ export function defineCommand<Table extends Flags>(definition: Definition<Table>
       checkArguments(definition, parsed.args);
       const display = parsed.flags as Parsed<typeof displayFlags>["flags"];
       const { terminal, env, directory, invokedFrom } = host;
-      const style = styleOf(display.noColor, host);
       const streaming = Object.entries(definition.flags).some(([key, { streams }]) => streams && parsed.flags[key]);
+      const style = styleOf(display.noColor || streaming, host);
       const format = streaming ? jsonFormat() : textFormat(style, display);
       const reporter = new Reporter(terminal, format);
       host.signal.addEventListener("abort", () => reporter.note(INTERRUPTED));

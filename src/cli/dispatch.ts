@@ -3,12 +3,17 @@ import { didYouMean } from "../diagnostics/suggestion.ts";
 import { printDiagnostic } from "../views/diagnostics.ts";
 import { type Command, type Host, styleOf } from "./command.ts";
 import { applyCommand, destroyCommand, refreshCommand } from "./commands/apply.ts";
+import { canaryCommand } from "./commands/canary.ts";
+import { consoleCommand } from "./commands/console.ts";
+import { driftCommand } from "./commands/drift.ts";
+import { fmtCommand } from "./commands/fmt.ts";
 import { guardCommand } from "./commands/guard.ts";
 import { importCommand } from "./commands/import.ts";
 import { getCommand, initCommand, providersLockCommand, providersMirrorCommand } from "./commands/init.ts";
 import { outputCommand } from "./commands/output.ts";
 import { planCommand } from "./commands/plan.ts";
 import { providersCommand, providersSchemaCommand } from "./commands/providers.ts";
+import { forceUnlockCommand, stateRecoverCommand } from "./commands/recovery.ts";
 import { showCommand } from "./commands/show.ts";
 import { stateListCommand, statePullCommand, stateShowCommand } from "./commands/state.ts";
 import { stateSurgeryCommands, taintCommand, untaintCommand } from "./commands/surgery.ts";
@@ -26,12 +31,18 @@ const COMMANDS: readonly Command[] = [
   applyCommand,
   destroyCommand,
   guardCommand,
+  driftCommand,
+  canaryCommand,
   showCommand,
   outputCommand,
   stateListCommand,
   stateShowCommand,
   statePullCommand,
   ...stateSurgeryCommands,
+  stateRecoverCommand,
+  forceUnlockCommand,
+  consoleCommand,
+  fmtCommand,
   importCommand,
   refreshCommand,
   taintCommand,
@@ -47,7 +58,7 @@ const COMMANDS: readonly Command[] = [
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
 const LACKING = [
-  ...["console", "env", "fmt", "force-unlock", "graph", "login", "logout", "metadata", "modules"],
+  ...["env", "graph", "login", "logout", "metadata", "modules"],
   ...["push", "query", "stacks", "test"],
   ...["state identities"],
 ];

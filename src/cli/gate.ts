@@ -9,7 +9,6 @@ import { planJson } from "../plan/json/plan.ts";
 import type { Plan } from "../plan/plan.ts";
 import { writeJson } from "../values/json.ts";
 import { printGuardReport } from "../views/guard/text.ts";
-import { plainStyle } from "../views/style.ts";
 import type { Session } from "./command.ts";
 import { flag, type Parsed } from "./flags.ts";
 
@@ -43,7 +42,7 @@ export type Gate = {
 };
 
 export async function openGate(context: Session & Parsed<typeof incidentFlags>): Promise<Gate> {
-  const { directory, env, signal, reporter, streaming, style } = context;
+  const { directory, env, signal, reporter, style } = context;
   const { guard: settings, auditLog } = readSettings(directory);
   const incident = incidentOf(context);
   if (auditLog) await requireWritableLog(auditLog);
@@ -56,7 +55,7 @@ export async function openGate(context: Session & Parsed<typeof incidentFlags>):
     if (!settings) return;
     const report = await guard(guardedPlan(plan, json), { directory, env, signal, settings, incident });
     findings = report.findings;
-    reporter.note(`\n${printGuardReport(report, streaming ? plainStyle : style)}\n`);
+    reporter.note(`\n${printGuardReport(report, style)}\n`);
     if (report.passed) return;
     await record(plan, "refused");
     const rules = new Set(findings.filter(({ level }) => level === "fail").map(({ rule }) => rule));

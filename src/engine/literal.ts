@@ -4,7 +4,11 @@ import type { Value } from "../values/value.ts";
 
 const BARE_KEY = /^(?!for$)[A-Za-z_][\w-]*$/;
 
-/** Source text that evaluates to a known value. It is not indented: that is the formatter's job. */
+const quoted = (text: string): string => formatKey(text).slice(1, -1);
+
+export const literalKey = (key: string): string => (BARE_KEY.test(key) ? key : quoted(key));
+
+/** Source text that evaluates to a known value. */
 export function literalOf(value: Value): string {
   switch (value.kind) {
     case "null":
@@ -16,15 +20,12 @@ export function literalOf(value: Value): string {
     case "number":
       return formatNumber(value.value);
     case "string":
-      return formatKey(value.value).slice(1, -1);
+      return quoted(value.value);
     case "sequence":
       return `[${value.items.map(literalOf).join(", ")}]`;
     case "mapping": {
-      const lines = Array.from(
-        value.entries,
-        ([key, part]) => `${BARE_KEY.test(key) ? key : formatKey(key).slice(1, -1)} = ${literalOf(part)}\n`,
-      );
-      return lines.length === 0 ? "{}" : `{\n${lines.join("")}}`;
+      const entries = Array.from(value.entries, ([key, part]) => `${literalKey(key)} = ${literalOf(part)}`);
+      return entries.length === 0 ? "{}" : `{\n${entries.join("\n").replace(/^/gm, "  ")}\n}`;
     }
   }
 }

@@ -2,6 +2,10 @@ import { append } from "../graph/maps.ts";
 import { formatNumber } from "../values/number.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
 
+import type { Plan } from "./plan.ts";
+
+export type Redact = (text: string) => string;
+
 const HIDDEN = "(sensitive value)";
 
 /** A shorter secret is removed only where it stands alone, or no word would be left whole. */
@@ -21,7 +25,7 @@ function collect(value: Value, secrets: Set<string>, inherited: boolean): void {
 }
 
 /** Gives a function that takes out of any text whatever these values mark as sensitive. */
-export function redactorOf(values: Iterable<Value>): (text: string) => string {
+export function redactorOf(values: Iterable<Value>): Redact {
   const secrets = new Set<string>();
   for (const value of values) collect(value, secrets, false);
   const byStart = new Map<string, string[]>();
@@ -40,3 +44,6 @@ export function redactorOf(values: Iterable<Value>): (text: string) => string {
     return kept.replace(/(?<![\w[.-])\w{1,3}(?![\w-])/g, (word) => (secrets.has(word) ? HIDDEN : word));
   };
 }
+
+export const redactorOfPlan = ({ changes, drift, outputs }: Plan): Redact =>
+  redactorOf([...changes, ...drift, ...outputs].flatMap(({ before, after }) => [before, after]));

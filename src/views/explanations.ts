@@ -1,3 +1,4 @@
+import { attributeName, revertedEdits } from "../plan/differences.ts";
 import type { Group, ImportOutcome, Plan, Waiver } from "../plan/plan.ts";
 import { printPartial } from "./partial.ts";
 import { someOf } from "./prose.ts";
@@ -29,6 +30,16 @@ function replacePatternLines({ replace, changes }: Plan): string[] {
   return patterns.length > 0 && ids.length > 0 ? [`${patterns.join(", ")}: ${someOf(ids, 20)}`] : [];
 }
 
+function revertLines({ drift, changes }: Plan): string[] {
+  if (drift.length === 0) return [];
+  const planned = new Map(changes.filter(({ deposed }) => !deposed).map((change) => [change.address.id, change]));
+  return drift.flatMap((outside) => {
+    const change = outside.deposed ? undefined : planned.get(outside.address.id);
+    const names = change ? revertedEdits(outside, change).map(({ path }) => attributeName(path)) : [];
+    return names.length > 0 ? `${outside.address.id}: ${someOf(names, 5)}` : [];
+  });
+}
+
 const describeGroup = ({ phase, block }: Group): string =>
   `${phase === "put" ? "creating or updating" : "destroying"} ${block}`;
 
@@ -48,6 +59,7 @@ export const printExplanations = (plan: Plan, style: Style): string =>
   [
     printPartial(plan, style),
     section("Matched by -replace:", replacePatternLines(plan), style),
+    section('Outside changes that this plan reverts ("plumb drift" has other ways out):', revertLines(plan), style),
     section("Import blocks:", importLines(plan), style),
     section("Created before the old object is destroyed:", createFirstLines(plan), style),
     section(

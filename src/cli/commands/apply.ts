@@ -1,12 +1,15 @@
 import { failure } from "../../diagnostics/diagnostic.ts";
+import { verify } from "../../engine/verify.ts";
 import type { Planned } from "../../engine/workspace.ts";
 import { decodePlan } from "../../plan/file.ts";
 import type { ApplyOutcome } from "../../plan/outcome.ts";
 import { hasChanges, type Plan } from "../../plan/plan.ts";
 import { approvalQuestion } from "../../views/apply.ts";
+import { printVerification } from "../../views/verification.ts";
 import { defineCommand, type Session } from "../command.ts";
 import { readSavedFile } from "../files.ts";
 import { flag, type Parsed, spelled } from "../flags.ts";
+import { type Gate, incidentFlags, openGate, plannedJson, savedPlanJson } from "../gate.ts";
 import {
   LACKING_RUN_FLAGS,
   planningFlags,
@@ -19,35 +22,63 @@ import {
 } from "../options.ts";
 import { confirm } from "../prompts.ts";
 
-const approvalFlags = { autoApprove: flag.boolean("Apply without asking first") };
+const approvalFlags = {
+  autoApprove: flag.boolean("Apply without asking first"),
+  verify: flag.boolean("Plan again afterwards, and exit with 2 if that plan is not empty"),
+  ...incidentFlags,
+};
 const applyFlags = { ...approvalFlags, ...planningFlags, ...runFlags, ...streamFlags };
 type Context = Session & Parsed<typeof applyFlags>;
 
-async function approve(planned: Planned, context: Context): Promise<boolean> {
+const UNSETTLED = 2;
+
+async function approve(planned: Planned, gate: Gate, context: Context): Promise<boolean> {
   const { flags, terminal, reporter, format } = context;
   const { plan } = planned;
   terminal.out(format.plan(planned));
+  await gate.admit(plan, async () => plannedJson(planned));
   if (flags.autoApprove || !hasChanges(plan)) return true;
   reporter.diagnostics();
   return confirm(approvalQuestion(plan.mode, plan.basis.workspace), context);
 }
 
-function conclude(outcome: ApplyOutcome, { flags, terminal, reporter, format }: Context): number {
+async function conclude(plan: Plan, outcome: ApplyOutcome, gate: Gate, context: Context): Promise<number> {
+  const { flags, workspace, terminal, reporter, format, style } = context;
   reporter.diagnostics(outcome.errors);
   const succeeded = outcome.errors.length === 0;
   if (succeeded) terminal.out(format.summary(outcome, flags.destroy ? "destroy" : "normal"));
   terminal.out(format.account(outcome));
   if (succeeded && !flags.destroy) terminal.out(format.outputs(outcome.state));
-  return succeeded ? 0 : 1;
+  await gate.record(plan, outcome);
+  if (!succeeded || !flags.verify) return succeeded ? 0 : 1;
+  const verification = await verify(workspace, plan, outcome, runOptions(context));
+  reporter.note(printVerification(verification, style));
+  const { changes, outputs } = verification.unsettled;
+  return changes.length + outputs.length > 0 ? UNSETTLED : 0;
 }
+
+/** An apply that ends without an outcome may still have changed things, so it goes on record too. */
+const recordingAborts = <T>(applying: Promise<T>, gate: Gate, started: () => Plan | undefined): Promise<T> =>
+  applying.catch(async (caught: unknown) => {
+    const plan = started();
+    if (plan) await gate.record(plan, "aborted");
+    throw caught;
+  });
 
 async function planAndApply(context: Context): Promise<number> {
   const { workspace, reporter, flags } = context;
   if (flags.json && !flags.autoApprove) {
     throw failure("Plan file or auto-approve required", "With -json there is nobody to ask for approval.");
   }
-  const outcome = await workspace.planAndApply(planOptions(context), (planned) => approve(planned, context));
-  if (outcome) return conclude(outcome, context);
+  const options = planOptions(context);
+  const gate = await openGate(context);
+  let approved: Plan | undefined;
+  const applying = workspace.planAndApply(options, async (planned) => {
+    if (await approve(planned, gate, context)) approved = planned.plan;
+    return approved !== undefined;
+  });
+  const outcome = await recordingAborts(applying, gate, () => approved);
+  if (outcome && approved) return conclude(approved, outcome, gate, context);
   reporter.note(`${flags.destroy ? "Destroy" : "Apply"} cancelled.\n`);
   return 1;
 }
@@ -81,8 +112,12 @@ function requireSameShape(plan: Plan, path: string, context: Context): void {
 async function applySaved(path: string, context: Context): Promise<number> {
   const plan = decodePlan(readSavedFile(path, "Failed to load the plan file"));
   requireSameShape(plan, path, context);
-  context.terminal.out(context.format.savedPlan(plan));
-  return conclude(await context.workspace.apply(plan, runOptions(context)), context);
+  const { workspace, place, terminal, format } = context;
+  const options = runOptions(context);
+  const gate = await openGate(context);
+  terminal.out(format.savedPlan(plan));
+  await gate.admit(plan, () => savedPlanJson(plan, place));
+  return conclude(plan, await recordingAborts(workspace.apply(plan, options), gate, () => plan), gate, context);
 }
 
 export const applyCommand = defineCommand({

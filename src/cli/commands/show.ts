@@ -1,5 +1,4 @@
 import { decodePlan, isPlanFile } from "../../plan/file.ts";
-import { planJson } from "../../plan/json/plan.ts";
 import { stateJson } from "../../plan/json/state.ts";
 import { parseState } from "../../state/tfstate.ts";
 import { writeJson } from "../../values/json.ts";
@@ -8,6 +7,7 @@ import { printState } from "../../views/state.ts";
 import { defineCommand } from "../command.ts";
 import { readSavedFile } from "../files.ts";
 import { flag } from "../flags.ts";
+import { plannedJson } from "../gate.ts";
 
 export const showCommand = defineCommand({
   name: "show",
@@ -20,10 +20,7 @@ export const showCommand = defineCommand({
       path === undefined ? undefined : readSavedFile(path, "Failed to read the given file as a state or plan file");
     if (bytes && isPlanFile(bytes)) {
       const planned = await workspace.describe(decodePlan(bytes));
-      const { plan, configuration, schemas } = planned;
-      terminal.out(
-        flags.json ? `${writeJson(planJson(plan, configuration.root, schemas))}\n` : printPlan(planned, style),
-      );
+      terminal.out(flags.json ? `${plannedJson(planned)}\n` : printPlan(planned, style));
       return 0;
     }
     const state = bytes ? parseState(bytes.toString(), path ?? "") : await workspace.state();

@@ -1,0 +1,14 @@
+import type { Bench } from "./bench.ts";
+
+/** One promise that an engine should keep. It uses only `terraform_data`, which needs no download. */
+export type CanaryCheck = {
+  readonly name: string;
+  readonly promise: string;
+  run(bench: Bench): Promise<void>;
+};
+
+/** The text of a `terraform_data` block. */
+export const thing = (name: string, ...lines: string[]): string =>
+  `resource "terraform_data" "${name}" {\n${lines.map((line) => `  ${line}\n`).join("")}}\n`;
+
+export const APPLY = ["apply", "-auto-approve"] as const;

@@ -1,0 +1,107 @@
+import { readFile, realpath, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { onDisk, writeAtomically } from "../backends/files.ts";
+import { failure } from "../diagnostics/diagnostic.ts";
+import { lineAt, type Range, type SourceFile } from "../diagnostics/source.ts";
+import { groupBy } from "../graph/maps.ts";
+import { decodeSource, encodeLike } from "../syntax/decode.ts";
+import { formatSource } from "../syntax/format.ts";
+import { parseFile } from "../syntax/parse.ts";
+import type { Body, Expression } from "../syntax/tree.ts";
+
+/** Puts text in place of a range, which may be empty. All else in the file stays as it is. */
+export type TextEdit = { readonly range: Range; readonly text: string };
+
+export type NativeBody = Extract<Body, { kind: "native" }>;
+
+const point = (file: SourceFile, offset: number): Range => ({ file, start: offset, end: offset });
+
+export const indentAt = (file: SourceFile, offset: number): string =>
+  /^[ \t]*/.exec(file.text.slice(lineAt(file, offset).start, offset))?.[0] ?? "";
+
+const FILLER = /(?:[\s,]|#.*|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
+
+/** The offset of the `}` that ends a block. The tree holds only the `{`, and nothing but comments follows the last item. */
+function closingBrace({ range, attributes, blocks }: NativeBody): number {
+  const last = blocks.at(-1)?.body;
+  FILLER.lastIndex = Math.max(
+    range.end,
+    attributes.at(-1)?.range.end ?? 0,
+    last?.kind === "native" ? closingBrace(last) + 1 : 0,
+  );
+  FILLER.test(range.file.text);
+  return FILLER.lastIndex;
+}
+
+/** Adds lines before a closing bracket. What was on one line is opened up. */
+function appendInside(file: SourceFile, open: number, close: number, lines: readonly string[]): TextEdit[] {
+  const outer = indentAt(file, open);
+  const inner = outer + (outer.includes("\t") ? "\t" : "  ");
+  const added = lines.map((line) => `${line.replace(/^(?=.)/gm, inner)}\n`).join("");
+  const { start } = lineAt(file, close);
+  if (file.text.slice(start, close).trim() === "") return [{ range: point(file, start), text: added }];
+  const inside = file.text.slice(open + 1, close);
+  const [first, last] = [close - inside.trimStart().length, open + 1 + inside.trimEnd().length];
+  const closing = { range: { file, start: last, end: close }, text: `\n${added}${outer}` };
+  if (inside.trim() === "" || /^\s*\n/.test(inside)) return [closing];
+  return [{ range: { file, start: open + 1, end: first }, text: `\n${inner}` }, closing];
+}
+
+export const appendToBlock = (body: NativeBody, lines: readonly string[]): TextEdit[] =>
+  appendInside(body.range.file, body.range.start, closingBrace(body), lines);
+
+export const appendToObject = ({ range }: Expression, lines: readonly string[]): TextEdit[] =>
+  appendInside(range.file, range.start, range.end - 1, lines);
+
+export function appendToList(
+  { range, items }: Extract<Expression, { kind: "tuple" }>,
+  lines: readonly string[],
+): TextEdit[] {
+  const { file } = range;
+  const end = items.at(-1)?.range.end;
+  const comma =
+    end !== undefined && !/^\s*,/.test(file.text.slice(end, range.end)) ? [{ range: point(file, end), text: "," }] : [];
+  return [...comma, ...appendInside(file, range.start, range.end - 1, lines)];
+}
+
+/** Takes an entry out, with its comma, and with its line if nothing else is on it. */
+export function removal({ file, start, end }: Range): TextEdit {
+  const line = lineAt(file, start).start;
+  const [after = ""] = /^[ \t]*,?[ \t]*/.exec(file.text.slice(end)) ?? [];
+  const alone = file.text.slice(line, start).trim() === "" && file.text[end + after.length] === "\n";
+  return { range: { file, start: alone ? line : start, end: end + after.length + Number(alone) }, text: "" };
+}
+
+function edited(file: SourceFile, edits: readonly TextEdit[]): string {
+  let text = "";
+  let copied = 0;
+  for (const { range, text: added } of edits.toSorted(
+    (a, b) => a.range.start - b.range.start || a.range.end - b.range.end,
+  )) {
+    text += file.text.slice(copied, Math.max(copied, range.start)) + added;
+    copied = Math.max(copied, range.end);
+  }
+  const result = { name: file.name, text: text + file.text.slice(copied) };
+  parseFile(result);
+  // A file that was in the canonical style stays in it, which may realign a neighbouring line.
+  return formatSource(file) === file.text ? formatSource(result) : result.text;
+}
+
+/** Makes the edits on disk, and resolves to the names of the files. None is written unless all can be edited. */
+export async function rewrite(directory: string, edits: readonly TextEdit[]): Promise<string[]> {
+  const byFile = groupBy(edits, ({ range }) => range.file);
+  const prepare = async ([file, own]: [SourceFile, TextEdit[]]) => {
+    const path = await realpath(resolve(directory, file.name));
+    const original = await readFile(path);
+    if (decodeSource(file.name, original).text !== file.text) {
+      throw failure("File changed during the run", `${file.name} was edited after it was read. Nothing was written.`);
+    }
+    return { path, content: encodeLike(original, edited(file, own)), mode: (await stat(path)).mode & 0o777 };
+  };
+  await onDisk("Failed to rewrite the configuration", "A file cannot be replaced", async () => {
+    for (const { path, content, mode } of await Promise.all([...byFile].map(prepare))) {
+      await writeAtomically(path, content, { mode });
+    }
+  });
+  return Array.from(byFile.keys(), ({ name }) => name);
+}

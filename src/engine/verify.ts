@@ -1,0 +1,35 @@
+import { failure } from "../diagnostics/diagnostic.ts";
+import type { ApplyOutcome } from "../plan/outcome.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { RunOptions } from "./options.ts";
+import type { Workspace } from "./workspace.ts";
+
+export type Verification = { readonly plan: Plan; readonly unsettled: Pick<Plan, "changes" | "outputs"> };
+
+/** Plans again as `applied` was planned, but without its `-replace`. `options` supplies any ephemeral variables. */
+export async function verify(
+  workspace: Workspace,
+  applied: Plan,
+  { state }: ApplyOutcome,
+  options: RunOptions,
+): Promise<Verification> {
+  const saved = Array.from(applied.basis.variables, ([name, value]) => ({ name, value }));
+  const { plan } = await workspace.plan({
+    ...options,
+    variables: [...(options.variables ?? []), ...saved],
+    mode: applied.mode,
+    targets: applied.selection?.targets,
+    excludes: applied.selection?.excludes,
+    // The apply has given every warning already, and the refresh is no news.
+    onEvent: undefined,
+  });
+  if (plan.basis.workspace !== applied.basis.workspace || plan.basis.lineage !== state.lineage) {
+    const detail = "The plan was applied, but this directory is set up for another state than the plan's.";
+    throw failure("Cannot verify the apply", detail);
+  }
+  const changes = (plan.mode === "refresh-only" ? plan.drift : plan.changes).filter(
+    ({ address, action, importing, movedFrom }) =>
+      address.block.mode === "managed" && (action !== "no-op" || importing || movedFrom),
+  );
+  return { plan, unsettled: { changes, outputs: plan.outputs.filter(({ action }) => action !== "no-op") } };
+}
