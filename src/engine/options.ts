@@ -21,8 +21,11 @@ export type WorkspaceOptions = {
   readonly providers?: readonly ProviderPackage[] | undefined;
 };
 
-/** `-var` and `-var-file`, in command-line order. */
-export type VariableOption = { readonly name: string; readonly text: string } | { readonly file: string };
+/** `-var` and `-var-file`, in command-line order, or a value that needs no parsing. */
+export type VariableOption =
+  | { readonly name: string; readonly text: string }
+  | { readonly name: string; readonly value: Value }
+  | { readonly file: string };
 
 export type VariableOptions = {
   readonly variables?: readonly VariableOption[] | undefined;

@@ -98,7 +98,8 @@ export function givenByOptions(
       continue;
     }
     const variable = declared.get(option.name);
-    if (variable) given.set(option.name, givenAsText(variable, option.text));
+    if (variable && "value" in option) given.set(option.name, { value: () => option.value, at: undefined });
+    else if (variable && "text" in option) given.set(option.name, givenAsText(variable, option.text));
     else {
       const detail = `-var sets "${option.name}", which the root module does not declare.`;
       problems.add(error("Value for undeclared variable", detail + didYouMean(option.name, declared.keys())));
