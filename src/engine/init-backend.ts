@@ -1,18 +1,17 @@
 import { backendHash, readBackendRecord, writeBackendRecord } from "../backends/data-dir.ts";
-import { type BackendConfiguration, completeSettings } from "../backends/open.ts";
+import { type BackendConfiguration, isSameBackend } from "../backends/open.ts";
 import { readSourceFile } from "../config/sources.ts";
 import { type Diagnostic, diagnosticsOf, Failure, failure, warning } from "../diagnostics/diagnostic.ts";
 import { dataDir } from "../install/places.ts";
 import { evaluate } from "../language/evaluate.ts";
-import { readState } from "../state/recovery.ts";
 import { readAttributes } from "../syntax/body.ts";
 import { parseFile } from "../syntax/parse.ts";
-import { identical } from "../values/equality.ts";
 import { stringValue, type Value } from "../values/value.ts";
+import { type MigrationOptions, migrateStates } from "./migrate.ts";
 import type { WorkspaceOptions } from "./options.ts";
-import { type BackendName, backendOf, DEFAULT_BACKEND } from "./store.ts";
+import { type BackendName, backendOf, currentWorkspace, DEFAULT_BACKEND } from "./store.ts";
 
-export type BackendInitOptions = {
+export type BackendInitOptions = MigrationOptions & {
   /** `-backend-config`: each is `NAME=VALUE` or the name of a file of settings. Later ones win. */
   readonly backendConfig?: readonly string[] | undefined;
   /** Use the backend as it is now configured, and move no state. */
@@ -46,28 +45,20 @@ function withOverrides(
   return { ...declared, settings: new Map([...declared.settings, ...given]) };
 }
 
-const isSame = (a: BackendName, b: BackendName): boolean =>
-  a.type === b.type && identical(completeSettings(a), completeSettings(b));
-
-/** The workspaces whose objects a change of backend would leave behind. */
-async function strandedWorkspaces(options: WorkspaceOptions, from: BackendName, to: BackendName): Promise<string[]> {
-  const [old, next] = [backendOf(options, from), backendOf(options, to)];
-  const stranded: string[] = [];
-  for (const name of await old.workspaces()) {
-    if (old.store(name).name === next.store(name).name) continue;
-    const { instances, outputs } = await readState(old.store(name));
-    if (instances.size + outputs.size > 0) stranded.push(name);
-  }
-  return stranded;
-}
-
 /** Records the backend that later commands use, and gives it. A change that could lose sight of a state is refused. */
 export async function initializeBackend(
   options: WorkspaceOptions,
   declared: BackendConfiguration | undefined,
-  { backendConfig = [], reconfigure }: BackendInitOptions,
+  run: BackendInitOptions,
   warn: (diagnostic: Diagnostic) => void,
 ): Promise<BackendName> {
+  const { backendConfig = [], reconfigure } = run;
+  if (reconfigure && run.migrateState) {
+    throw failure(
+      "Invalid init options",
+      "-reconfigure moves no state, so it cannot go with -migrate-state or -force-copy.",
+    );
+  }
   const record = await readBackendRecord(dataDir(options));
   if (!declared && backendConfig.some(Boolean)) {
     warn(warning("Missing backend configuration", "-backend-config has no effect without a backend block."));
@@ -77,16 +68,18 @@ export async function initializeBackend(
   if (record && record.hash === hash && backendConfig.length === 0 && !reconfigure) return record;
 
   const wanted = declared && withOverrides(options.directory, declared, backendConfig);
-  const advice = 'To use the new backend as it is, and leave the old state where it is, run "plumb init -reconfigure".';
-  if (record && !reconfigure && !(wanted && isSame(record, wanted))) {
-    const detail = `The last init set up the "${record.type}" backend with other settings, and the state is there.`;
-    throw failure("Backend configuration changed", `${detail} ${advice}`, declared?.at);
+  if (!reconfigure && !(record && wanted && isSameBackend(record, wanted))) {
+    if (record && !run.migrateState) {
+      throw failure(
+        "Backend configuration changed",
+        `The last init set up the "${record.type}" backend with other settings, and the state is there. To copy it to the new backend, run "plumb init -migrate-state". To use the new backend as it is, run "plumb init -reconfigure".`,
+        declared?.at,
+      );
+    }
+    await migrateStates(options, { from: record ?? DEFAULT_BACKEND, to: wanted ?? DEFAULT_BACKEND }, run);
   }
-  const stranded = wanted && !record && !reconfigure ? await strandedWorkspaces(options, DEFAULT_BACKEND, wanted) : [];
-  if (stranded.length > 0) {
-    const detail = `This directory has a local state for ${stranded.map((name) => `"${name}"`).join(", ")}.`;
-    throw failure("Backend configuration changed", `${detail} ${advice}`, declared?.at);
-  }
+  // A backend that cannot be reached is not recorded, or correcting its settings would count as a change.
+  if (wanted) await backendOf(options, wanted).store(currentWorkspace(options)).read();
   await writeBackendRecord(dataDir(options), wanted && { ...wanted, hash });
   return wanted ?? DEFAULT_BACKEND;
 }

@@ -1,5 +1,11 @@
 import { backendHash, readBackendRecord, readWorkspace } from "../backends/data-dir.ts";
-import { type Backend, type BackendConfiguration, checkWorkspaceName, openBackend } from "../backends/open.ts";
+import {
+  type Backend,
+  type BackendConfiguration,
+  checkWorkspaceName,
+  isSameBackend,
+  openBackend,
+} from "../backends/open.ts";
 import { type EarlyInputs, earlyContext } from "../config/early.ts";
 import type { ModuleTree } from "../config/module.ts";
 import { failure, Problems } from "../diagnostics/diagnostic.ts";
@@ -53,7 +59,9 @@ export async function configuredBackend(options: WorkspaceOptions, configuration
   const record = await readBackendRecord(dataDir(options));
   if (!declared && !record) return DEFAULT_BACKEND;
   const hash = declared && (await backendHash(declared));
-  if (record && record.hash === hash) return { type: record.type, settings: record.settings };
+  // OpenTofu hashes another list of settings.
+  if (record && (record.hash === hash || (declared && isSameBackend(declared, record))))
+    return { type: record.type, settings: record.settings };
   const reason = !record
     ? `The "${declared?.type}" backend has not been set up in this directory.`
     : declared
@@ -64,7 +72,7 @@ export async function configuredBackend(options: WorkspaceOptions, configuration
 
 /** Touches no storage. */
 export const backendOf = (options: WorkspaceOptions, backend: BackendName): Backend =>
-  openBackend({ ...backend, directory: options.directory });
+  openBackend({ ...backend, directory: options.directory, env: options.env });
 
 /** The state that a saved plan was made from, whatever the directory is now set up for. */
 export const storeOf = (options: WorkspaceOptions, backend: BackendName, workspace: string): StateStore =>

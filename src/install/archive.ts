@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { constants, createReadStream, createWriteStream } from "node:fs";
 import { copyFile, mkdir, realpath, symlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
-import type { Readable } from "node:stream";
+import { PassThrough, type Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
+import type { ReadEntry as TarEntry } from "tar";
 import type { Options, Entry as ZipEntry, ZipFile } from "yauzl";
 import { Failure } from "../diagnostics/diagnostic.ts";
 import { InstallError, stopIfInterrupted } from "./problems.ts";
@@ -35,7 +36,7 @@ type Entry = { readonly name: string } & (
       readonly kind: "file";
       readonly executable: boolean;
       readonly size: number;
-      readonly content: AsyncIterable<Buffer>;
+      readonly content: Readable;
     }
   | { readonly kind: "symlink" | "hardlink"; readonly target: string }
 );
@@ -82,34 +83,36 @@ async function decompress(program: string, path: string): Promise<string> {
   throw new InstallError(`the archive is damaged, or the program "${program}" that it needs is not installed.`);
 }
 
-async function unpackTar(path: string, take: (entry: Entry) => Promise<void>): Promise<void> {
+function entryOf({ path: name, type, size, mode = 0, linkpath: target = "" }: TarEntry, content: Readable): Entry {
+  if (/^(Old|Contiguous)?File$/.test(type))
+    return { kind: "file", name, size, executable: (mode & 0o111) !== 0, content };
+  content.resume();
+  if (type === "Directory") return { kind: "directory", name };
+  if (type === "SymbolicLink" || type === "Link")
+    return { kind: type === "Link" ? "hardlink" : "symlink", name, target };
+  throw new InstallError(`the archive holds ${JSON.stringify(name)}, which is not a file or a directory.`);
+}
+
+/** The parser undoes gzip by itself, and gives an entry once the one before it is drained. */
+async function* tarEntries(path: string): AsyncGenerator<Entry> {
   const { Parser } = await import("tar");
-  const input = createReadStream(path);
-  let taken = Promise.resolve();
-  await new Promise((resolve, reject) => {
-    // The parser gives the next entry once this one is drained, and skips the metadata entries itself.
-    const parser = new Parser({
-      strict: true,
-      onReadEntry(entry) {
-        const { path: name, type, size, mode = 0, linkpath: target = "" } = entry;
-        const handle = async (): Promise<void> => {
-          if (/^(Old|Contiguous)?File$/.test(type)) {
-            return take({ kind: "file", name, size, executable: (mode & 0o111) !== 0, content: entry });
-          }
-          if (type === "Directory") await take({ kind: "directory", name });
-          else if (type === "SymbolicLink") await take({ kind: "symlink", name, target });
-          else if (type === "Link") await take({ kind: "hardlink", name, target });
-          else throw new InstallError(`the archive holds ${JSON.stringify(name)}, which is not a file or a directory.`);
-          entry.resume();
-        };
-        taken = taken.then(handle);
-        taken.catch(reject);
-      },
-    });
-    parser.on("error", reject).on("end", resolve);
-    input.on("error", reject).pipe(parser);
-  }).finally(() => input.destroy());
-  await taken;
+  const parser = new Parser({ strict: true });
+  const input = createReadStream(path).on("error", (cause) => parser.abort(cause));
+  const entries = new PassThrough({ objectMode: true }).on("error", () => {});
+  let content: PassThrough | undefined;
+  parser.on("entry", (entry: TarEntry) => {
+    content = new PassThrough().on("error", () => {});
+    entries.write([entry, entry.pipe(content)]);
+  });
+  // The entry that is being written would otherwise wait for ever for the rest of its content.
+  parser.on("error", (cause) => [entries, content].map((stream) => stream?.destroy(cause)));
+  parser.on("end", () => entries.end());
+  input.pipe(parser);
+  try {
+    for await (const [entry, bytes] of entries) yield entryOf(entry, bytes);
+  } finally {
+    input.destroy();
+  }
 }
 
 function requireSmall(entries: number, bytes: number): void {
@@ -161,8 +164,8 @@ export async function unpack(path: string, format: ArchiveFormat, root: string, 
   const { take, finish } = extractor(root, signal);
   const reader = FORMATS[format];
   try {
-    if (reader === "zip") for await (const entry of zipEntries(path)) await take(entry);
-    else await unpackTar(reader === "tar" ? path : await decompress(reader, path), take);
+    const plain = reader === "zip" || reader === "tar" ? path : await decompress(reader, path);
+    for await (const entry of reader === "zip" ? zipEntries(plain) : tarEntries(plain)) await take(entry);
     await finish();
   } catch (caught) {
     stopIfInterrupted(signal);

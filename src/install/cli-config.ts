@@ -81,9 +81,18 @@ export const matchesPattern = (pattern: SourcePattern, { host, namespace, type }
 const memberOf = (block: Setting, name: string): Setting | undefined =>
   membersOf(block).findLast((member) => member.name === name);
 
+const METHOD_SETTINGS: ReadonlyMap<string, readonly string[]> = new Map([
+  ["direct", []],
+  ["filesystem_mirror", ["path"]],
+  ["network_mirror", ["url"]],
+]);
+
 function readMethod(block: Setting, directory: string): InstallMethod {
   const { name: kind, at } = block;
   const filter = { include: patternsOf(memberOf(block, "include")), exclude: patternsOf(memberOf(block, "exclude")) };
+  const takes = METHOD_SETTINGS.get(kind);
+  const stray = takes && membersOf(block).find(({ name }) => !["include", "exclude", ...takes].includes(name));
+  if (stray) throw invalidSetting(`A ${kind} block has no setting "${stray.name}" that plumb knows.`, stray.at);
   const required = (name: string): string => {
     const member = memberOf(block, name);
     if (member) return textOf(member);

@@ -4,6 +4,7 @@ import { printInitialized, printInitStep, printLocked } from "../../views/init.t
 import { defineCommand, type Session } from "../command.ts";
 import { inAutomation } from "../environment.ts";
 import { flag, type Parsed } from "../flags.ts";
+import { migrationOptions } from "../migration.ts";
 import { lockFlags, variableFlags, variableOptions } from "../options.ts";
 
 const platformFlags = {
@@ -29,11 +30,13 @@ export const initCommand = defineCommand({
     backend: flag.boolean("Do not set up the backend", true),
     backendConfig: flag.list("FILE|'NAME=VALUE'", "Add settings to the backend block; may be repeated"),
     reconfigure: flag.boolean("Use the backend as now configured, and move no state"),
+    migrateState: flag.boolean("If the backend has changed, copy its states to the new one"),
+    forceCopy: flag.boolean("Like -migrate-state, and do not ask before copying"),
     get: flag.boolean("Do not install modules", true),
     ...variableFlags,
     ...lockFlags,
   },
-  lacking: ["migrate-state", "force-copy", "from-module", "ignore-remote-version", "test-directory", "json"],
+  lacking: ["from-module", "ignore-remote-version", "test-directory", "json"],
   async run(context) {
     const { flags, place, terminal, reporter, style, env } = context;
     const { upgrade, backend, backendConfig, get, reconfigure } = flags;
@@ -46,6 +49,7 @@ export const initCommand = defineCommand({
     let empty = false;
     await initialize(place, {
       ...options,
+      ...migrationOptions(context),
       upgrade,
       backend,
       backendConfig,
