@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LANGUAGE_VERSION } from "../addresses/release.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
 import { Fields, FormatError, reasonOf } from "../state/fields.ts";
-import { parseJson, writeJson } from "../values/json.ts";
+import { isJsonObject, type Json, parseJson, writeJson } from "../values/json.ts";
 import { impliedType, valueFromJson, valueToJson } from "../values/json-codec.ts";
 import { fingerprint } from "../values/set-order.ts";
 import { stringValue, tupleValue, type Value } from "../values/value.ts";
@@ -60,6 +60,12 @@ export async function readBackendRecord(dataDir: string): Promise<BackendRecord 
   }
 }
 
+/** Each of the references has settings that the other refuses by name, and both take a missing one for null. */
+const withoutNulls = (json: Json): Json =>
+  isJsonObject(json)
+    ? new Map([...json].flatMap(([name, part]) => (part === null ? [] : [[name, withoutNulls(part)] as const])))
+    : json;
+
 /** Without a `hash`, all of the settings are taken to come from the configuration. */
 export async function writeBackendRecord(
   dataDir: string,
@@ -68,7 +74,7 @@ export async function writeBackendRecord(
   const settings = record && completeSettings(record);
   const backend = settings && {
     type: record.type,
-    config: valueToJson(settings, settings.type),
+    config: withoutNulls(valueToJson(settings, settings.type)),
     hash: record.hash ?? (await backendHash(record)),
   };
   const file = { version: RECORD_VERSION, terraform_version: LANGUAGE_VERSION, backend };

@@ -31,7 +31,7 @@ function followLinks(path: string): string {
 
 const hiddenBeside = (path: string, suffix: string): string => join(dirname(path), `.${basename(path)}${suffix}`);
 
-const textFile = (path: string, name: string): StoredText => ({
+export const textFile = (path: string, name: string): StoredText => ({
   name,
   read: () => onDisk("Failed to read state", `${name} cannot be read`, () => readText(path)),
   write: (text) =>
@@ -76,7 +76,7 @@ async function foreignLock(paths: readonly string[], show: (path: string) => str
     const info = await readText(hiddenBeside(path, ".lock.info"));
     if (info === undefined) continue;
     const field = (name: string): string => new RegExp(`"${name}":\\s*"([^"]*)"`).exec(info)?.[1] ?? "unknown";
-    return `Terraform or OpenTofu has locked ${show(path)} (${field("Operation")}, by ${field("Who")}, since ${field("Created")}). If that run is over, delete ${show(hiddenBeside(path, ".lock.info"))}.`;
+    return `Terraform or OpenTofu has locked ${show(path)} (${field("Operation")}, by ${field("Who")}, since ${field("Created")}, lock ID ${field("ID")}). If that run is over, delete ${show(hiddenBeside(path, ".lock.info"))}.`;
   }
   return undefined;
 }
@@ -87,8 +87,8 @@ async function removeUnfinishedWrites(directory: string, { pid }: Holder): Promi
   }
 }
 
-const describe = ({ operation, pid, host, created }: Holder): string =>
-  `plumb ${operation} (process ${pid} on ${host}, since ${created})`;
+const describe = ({ operation, pid, host, created, id }: Holder): string =>
+  `plumb ${operation} (process ${pid} on ${host}, since ${created}, lock ID ${id})`;
 
 /** A state in a file. Its journal and lock lie beside the file itself, wherever links to it are. */
 export function localStore({ path: given, backupPath = `${given}.backup`, directory }: LocalStoreOptions): StateStore {
@@ -130,8 +130,16 @@ export function localStore({ path: given, backupPath = `${given}.backup`, direct
     if (reason) throw failure("Lost the state lock", reason);
   }
 
+  async function forceUnlock(id: string): Promise<void> {
+    for (const file of [lockPath, hiddenBeside(given, ".lock.info"), hiddenBeside(path, ".lock.info")]) {
+      if (/"id":\s*"([^"]+)"/i.exec((await readText(file)) ?? "")?.[1] === id) return rm(file);
+    }
+    throw failure("Failed to unlock state", `${state.name} has no lock with that ID.`);
+  }
+
   return {
     ...state,
+    forceUnlock: (id) => onDisk("Failed to unlock state", `${state.name} cannot be unlocked`, () => forceUnlock(id)),
     async write(text) {
       await onDisk("Lost the state lock", `${show(lockPath)} cannot be read`, confirmLock);
       await state.write(text);

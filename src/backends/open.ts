@@ -1,19 +1,19 @@
-import { mkdir, readdir, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
 import { failure } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
-import type { StateStore } from "../state/store.ts";
 import { tryConvert } from "../values/convert.ts";
 import { aType } from "../values/describe.ts";
-import { partAt } from "../values/path.ts";
-import { compareText } from "../values/text.ts";
-import { stringType, type Type } from "../values/type.ts";
+import { identical } from "../values/equality.ts";
+import type { Type } from "../values/type.ts";
 import { nullValue, objectValue, type Revealed, reveal, type Value } from "../values/value.ts";
-import { ifPresent, onDisk } from "./files.ts";
-import { localStore } from "./local.ts";
+import type { Backend, BackendKind, Environment } from "./backend.ts";
+import { httpBackend } from "./http.ts";
+import { localBackend } from "./local-backend.ts";
+import { pgBackend } from "./pg/backend.ts";
+import { s3Backend } from "./s3/backend.ts";
+import { readSettings } from "./settings.ts";
 
-export const DEFAULT_WORKSPACE = "default";
+export { type Backend, checkWorkspaceName, DEFAULT_WORKSPACE } from "./backend.ts";
 
 export type BackendConfiguration = {
   readonly type: string;
@@ -21,72 +21,7 @@ export type BackendConfiguration = {
   readonly at?: Range | undefined;
 };
 
-/** A storage system, which holds one state for each workspace. */
-export interface Backend {
-  store(workspace: string): StateStore;
-  /** The default one first. */
-  workspaces(): Promise<readonly string[]>;
-  createWorkspace(name: string): Promise<void>;
-  /** Deletes its state too, whatever that holds. */
-  deleteWorkspace(name: string): Promise<void>;
-}
-
-type BackendKind = {
-  readonly settings: ReadonlyMap<string, Type>;
-  open(settings: Value, directory: string): Backend;
-};
-
-/** A name becomes part of a path or a key, so it may hold only what needs no escaping in a URL's path. */
-export function checkWorkspaceName(name: string): string {
-  if (/^[\w~$&+=:@.-]+$/.test(name) && name !== "." && name !== "..") return name;
-  throw failure(
-    "Invalid workspace name",
-    `${JSON.stringify(name)} cannot name a workspace. Use letters, digits, dashes and underscores.`,
-  );
-}
-
-function openLocal(settings: Value, directory: string): Backend {
-  const pathOf = (name: string, fallback: string): string => {
-    const setting = partAt(settings, name);
-    return resolve(directory, (setting?.kind === "string" && setting.value) || fallback);
-  };
-  const root = pathOf("workspace_dir", "terraform.tfstate.d");
-  const folderOf = (name: string): string => join(root, checkWorkspaceName(name));
-  const inRoot = <T>(work: () => Promise<T>): Promise<T> => onDisk("Failed to reach workspaces", root, work);
-  return {
-    store: (name) =>
-      localStore({
-        path:
-          name === DEFAULT_WORKSPACE ? pathOf("path", "terraform.tfstate") : join(folderOf(name), "terraform.tfstate"),
-        directory,
-      }),
-    async workspaces() {
-      const entries = (await inRoot(() => ifPresent(readdir(root, { withFileTypes: true })))) ?? [];
-      const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-      return [...new Set([DEFAULT_WORKSPACE, ...names.sort(compareText)])];
-    },
-    async createWorkspace(name) {
-      if (name !== DEFAULT_WORKSPACE) await inRoot(() => mkdir(folderOf(name), { recursive: true }));
-    },
-    async deleteWorkspace(name) {
-      if (name === DEFAULT_WORKSPACE) throw failure("Cannot delete the default workspace", "Every backend has it.");
-      await inRoot(() => rm(folderOf(name), { recursive: true, force: true }));
-    },
-  };
-}
-
-const KINDS: ReadonlyMap<string, BackendKind> = new Map([
-  [
-    "local",
-    {
-      settings: new Map([
-        ["path", stringType],
-        ["workspace_dir", stringType],
-      ]),
-      open: openLocal,
-    },
-  ],
-]);
+const KINDS = new Map(Object.entries({ local: localBackend, s3: s3Backend, pg: pgBackend, http: httpBackend }));
 
 function kindOf({ type, at }: BackendConfiguration): BackendKind {
   const kind = KINDS.get(type);
@@ -95,23 +30,48 @@ function kindOf({ type, at }: BackendConfiguration): BackendKind {
   throw failure("Unsupported backend type", `The "${type}" backend is not one that plumb has. It has ${known}.`, at);
 }
 
+/** Conversion would drop an attribute that the type lacks, and with it perhaps the role that was to be assumed. */
+function refuseUnknown(
+  given: ReadonlyMap<string, Value>,
+  known: ReadonlyMap<string, Type>,
+  configuration: BackendConfiguration,
+  prefix = "",
+): void {
+  for (const [name, value] of given) {
+    const type = known.get(name);
+    if (!type && value.kind !== "null") {
+      const lacks = `plumb's "${configuration.type}" backend has no setting "${prefix}${name}".`;
+      throw failure("Unsupported argument", lacks + didYouMean(name, known.keys()), configuration.at);
+    }
+    if (type?.kind === "object" && value.kind === "mapping") {
+      refuseUnknown(value.entries, type.attributes, configuration, `${name}.`);
+    }
+  }
+}
+
 /** An object with every setting of the backend, converted to its type, and null where it is not set. */
 export function completeSettings(configuration: BackendConfiguration): Revealed {
-  const { type, settings, at } = configuration;
-  const known = kindOf(configuration).settings;
-  for (const name of settings.keys()) {
-    if (known.has(name)) continue;
-    const detail = `The "${type}" backend has no setting "${name}".${didYouMean(name, known.keys())}`;
-    throw failure("Unsupported argument", detail, at);
-  }
-  const entries = Array.from(known, ([name, wanted]) => {
-    const value = tryConvert(settings.get(name) ?? nullValue(wanted), wanted);
-    if (value?.whollyKnown) return [name, value] as const;
-    throw failure("Invalid backend configuration", `The setting "${name}" must be ${aType(wanted)}.`, at);
-  });
+  const { settings, at } = configuration;
+  const kind = kindOf(configuration);
+  const known = new Map(Object.entries({ ...kind.settings, ...kind.extraSettings }));
+  refuseUnknown(settings, known, configuration);
+  const entries = [...known]
+    .filter(([name]) => Object.hasOwn(kind.settings, name) || settings.has(name))
+    .map(([name, wanted]) => {
+      const value = tryConvert(settings.get(name) ?? nullValue(), wanted);
+      if (value?.whollyKnown) return [name, value] as const;
+      throw failure("Invalid backend configuration", `The setting "${name}" must be ${aType(wanted)}.`, at);
+    });
   return reveal(objectValue(entries));
 }
 
+export const isSameBackend = (a: BackendConfiguration, b: BackendConfiguration): boolean =>
+  a.type === b.type && identical(completeSettings(a), completeSettings(b));
+
 /** Relative paths in the settings start from `directory`. Touches no storage. */
-export const openBackend = (options: BackendConfiguration & { readonly directory: string }): Backend =>
-  kindOf(options).open(completeSettings(options), options.directory);
+export function openBackend(
+  options: BackendConfiguration & { readonly directory: string; readonly env?: Environment | undefined },
+): Backend {
+  const { directory, env = {}, at } = options;
+  return kindOf(options).open(readSettings(completeSettings(options), env, at), { directory, env });
+}

@@ -85,7 +85,7 @@ export async function conflict(store: StateStore, { state }: Recovery): Promise<
   await store.rescue.write(formatState(state));
   return failure(
     "State changed after an interrupted run",
-    `${store.journal.name} holds the work of a run that did not finish, and something else has written ${store.name} since. ${store.rescue.name} now holds the present state with that work laid over it. Compare the two and keep the right one as ${store.name}, then delete the journal.`,
+    `${store.journal.name} holds the work of a run that did not finish, and something else has written ${store.name} since. ${store.rescue.name} now holds the present state with that work laid over it. Compare the two. To keep the merged one, run "plumb state recover -journal=merge"; to keep the present one, -journal=discard.`,
   );
 }
 

@@ -8,14 +8,20 @@ import { acquireLock, type LockOptions } from "./lock.ts";
 import type { Intent, Recorder, StateEdit } from "./recorder.ts";
 import { conflict, missingStateWarning, type Recovery, recover, type Stored } from "./recovery.ts";
 import type { State } from "./state.ts";
-import type { Lock, StateStore } from "./store.ts";
+import { changedDuringRun, type Lock, type StateStore } from "./store.ts";
 import { formatState } from "./tfstate.ts";
 
-export type SessionOptions = LockOptions & { readonly lock: boolean };
+export type SessionOptions = LockOptions & {
+  readonly lock: boolean;
+  /** Settles a journal that something else has written past: lays it over the state, or drops it. */
+  readonly onConflict?: "merge" | "discard" | undefined;
+};
 
 const SHORTEST_PAUSE_MS = 1000;
 /** Snapshots take at most about a tenth of a run, however large the state. */
 const PAUSE_PER_WRITE = 10;
+/** Prompt snapshots wait for nothing but the processor, of which they take at most about a quarter. */
+const PAUSE_PER_FORMAT = 3;
 
 /** One run's hold on a state. Changes go to the journal at once, and to the state itself now and then. */
 export class StateSession implements Recorder {
@@ -35,27 +41,30 @@ export class StateSession implements Recorder {
   #broken: Failure | undefined;
   #timer: NodeJS.Timeout | undefined;
   #snapshot: Promise<void> = Promise.resolve();
-  #pauseMs = SHORTEST_PAUSE_MS;
+  #pauseMs: number;
   #closed: Promise<void> | undefined;
 
   /** Locks the state, and writes back what an interrupted run left in the journal. */
   static async open(store: StateStore, options: SessionOptions): Promise<StateSession> {
-    const lock = options.lock ? await acquireLock(store, options) : undefined;
+    const lock = options.lock && !store.hasNoLock ? await acquireLock(store, options) : undefined;
     try {
-      const recovery = await recover(store);
-      if (recovery.conflicts) throw await conflict(store, recovery);
+      const found = await recover(store);
+      if (found.conflicts && !options.onConflict) throw await conflict(store, found);
+      const recovery =
+        found.conflicts && options.onConflict === "discard" ? { ...found, state: found.stored.state } : found;
       const session = new StateSession(store, lock, recovery);
       const recovered = recovery.state !== recovery.stored.state;
       // Without the lock the journal may be a live run's, so it is left alone until there is something to record.
-      if (lock) await session.#writeBack();
-      if (lock && recovered) {
+      const writesBack = lock !== undefined || found.conflicts;
+      if (writesBack) await session.#writeBack();
+      if (writesBack && recovered) {
         options.warn(warning("Recovered an interrupted run", `The work that it finished is now in ${store.name}.`));
       }
       const missing = recovered || recovery.stored.hash ? undefined : await missingStateWarning(store);
       if (missing) options.warn(missing);
       return session;
     } catch (caught) {
-      await lock?.release();
+      await lock?.release().catch(diagnosticsOf);
       throw caught;
     }
   }
@@ -67,6 +76,7 @@ export class StateSession implements Recorder {
     this.#ledger = ledgerOf(state);
     this.#journal = new JournalWriter(store.journal);
     this.#stored = stored;
+    this.#pauseMs = store.wantsPromptSnapshots ? 0 : SHORTEST_PAUSE_MS;
     this.#leftover = hasJournal ? state : undefined;
     this.#current = state;
   }
@@ -106,7 +116,14 @@ export class StateSession implements Recorder {
 
   /** Writes the state, removes the journal and unlocks. If the write fails, the `Failure` says where the work is. */
   close(): Promise<void> {
-    this.#closed ??= this.#finish().finally(() => this.#lock?.release());
+    this.#closed ??= this.#finish().then(
+      () => this.#lock?.release(),
+      async (caught) => {
+        // A backend that is down fails both steps, and the first failure is the one that says where the work is.
+        const unlocking = (await this.#lock?.release().catch(diagnosticsOf)) ?? [];
+        throw new Failure([...diagnosticsOf(caught), ...unlocking]);
+      },
+    );
     return this.#closed;
   }
 
@@ -158,12 +175,15 @@ export class StateSession implements Recorder {
     const began = performance.now();
     const { state } = this;
     const seen = this.#nextRecord;
-    if (state !== this.#stored.state) {
-      const text = formatState(state);
+    const text = state === this.#stored.state ? undefined : formatState(state);
+    const formatMs = performance.now() - began;
+    if (text) {
       await this.#record({ kind: "snapshot", hash: hashOf(text) });
       await this.#write(state, text);
     }
-    this.#pauseMs = Math.max(SHORTEST_PAUSE_MS, PAUSE_PER_WRITE * (performance.now() - began));
+    this.#pauseMs = this.#store.wantsPromptSnapshots
+      ? PAUSE_PER_FORMAT * formatMs
+      : Math.max(SHORTEST_PAUSE_MS, PAUSE_PER_WRITE * (performance.now() - began));
     this.#timer = undefined;
     if (this.#nextRecord > seen + 1 && !this.#closed) this.#scheduleSnapshot();
   }
@@ -172,9 +192,7 @@ export class StateSession implements Recorder {
   async #write(state: State, text: string): Promise<void> {
     const store = this.#store;
     const found = await store.read();
-    if (hashOf(found) !== this.#stored.hash) {
-      throw failure("State changed during the run", `Something else has written ${store.name}, so it was left alone.`);
-    }
+    if (hashOf(found) !== this.#stored.hash) throw changedDuringRun(store.name);
     if (found && !this.#backedUp) await store.backup?.write(found);
     this.#backedUp = true;
     await store.write(text);
@@ -204,11 +222,13 @@ export class StateSession implements Recorder {
   }
 
   async #whereWorkIs(journalIsWhole: boolean, text: string): Promise<string> {
-    const { journal, rescue, name } = this.#store;
+    const { journal, rescue, name, isRemote } = this.#store;
     if (journalIsWhole) return `All that this run finished is in ${journal.name}, and the next run recovers it.`;
     const [saved] = await Promise.allSettled([rescue.write(text)]);
-    return saved.status === "fulfilled"
-      ? `The state is in ${rescue.name}. Copy it over ${name} and delete ${journal.name} before the next run.`
-      : `The next run recovers what reached ${journal.name}, and warns of each create whose result did not.`;
+    const recovers = `The next run recovers what reached ${journal.name}, and warns of each create whose result did not.`;
+    if (saved.status === "rejected") return recovers;
+    return isRemote
+      ? `${recovers} This run's whole state is in ${rescue.name}. If no other run has changed ${name} since, store it with "plumb state push -force ${rescue.name}".`
+      : `The state is in ${rescue.name}. Copy it over ${name} and delete ${journal.name} before the next run.`;
   }
 }

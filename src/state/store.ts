@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, type Failure, failure } from "../diagnostics/diagnostic.ts";
 
 export type LockRequest = {
   /** Such as "apply", for whoever finds the lock held. */
@@ -38,6 +38,17 @@ export interface StateStore extends StoredText {
   readonly backup?: StoredText | undefined;
   /** A local file for a state that cannot go to its own place. */
   readonly rescue: StoredText;
+  /** It is no file, so advice cannot be to copy or delete it. */
+  readonly isRemote?: boolean;
+  /** No locking is configured, so a journal that is found may be that of a live run. */
+  readonly hasNoLock?: boolean;
+  /** The journal dies with this machine, so the state is written as often as it can be. */
+  readonly wantsPromptSnapshots?: boolean;
   /** One attempt, with no waiting. */
   tryLock(request: LockRequest): Promise<Lock | LockRefusal>;
+  /** Removes the lock with this ID, whoever holds it. */
+  forceUnlock(id: string): Promise<void>;
 }
+
+export const changedDuringRun = (name: string): Failure =>
+  failure("State changed during the run", `Something else has written ${name}, so it was left alone.`);

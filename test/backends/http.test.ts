@@ -1,0 +1,94 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:https";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { readState } from "../../src/state/recovery.ts";
+import { scratch } from "../support/scratch.ts";
+import { httpAt, serve, stateServer } from "./servers.ts";
+import { backendAt, create, createAll, open, summary } from "./sessions.ts";
+
+const storeOf = (backend) => backendAt(scratch(), backend).store("default");
+const stored = async (backend) => summary(await readState(storeOf(backend))).stored;
+
+/** `handle` also gets a well-behaved server to pass the request on to. */
+async function backendWith(handle, settings = {}, create = undefined) {
+  const usual = stateServer();
+  const server = await serve((request, body, reply) => handle(request, body, reply, usual), create);
+  onTestFinished(server.stop);
+  return httpAt(create ? server.url.replace("http", "https") : server.url, { retry_wait_min: 0, ...settings });
+}
+
+const passOn = (request, body, reply, usual) => usual(request, body, reply);
+
+test("what has finished reaches the server while the run goes on", async () => {
+  const backend = await backendWith(passOn);
+  const session = await open(storeOf(backend));
+  await create(session, "a");
+  await vi.waitFor(async () => expect(await stored(backend)).toEqual(["a"]), 10_000);
+  await session.close();
+});
+
+test("a server's passing trouble is retried, also after a lock has landed", async () => {
+  let count = 0;
+  const backend = await backendWith((request, body, reply, usual) => {
+    if (count++ % 2 === 0) reply.statusCode = 502;
+    usual(request, body, reply);
+  });
+  await createAll(storeOf(backend), "a");
+  expect(await stored(backend)).toEqual(["a"]);
+});
+
+test("a server may reformat the state that it is given", async () => {
+  const backend = await backendWith((request, body, reply, usual) =>
+    usual(request, body && JSON.stringify(JSON.parse(body)), reply),
+  );
+  const session = await open(storeOf(backend));
+  await create(session, "a");
+  await vi.waitFor(async () => expect(await stored(backend)).toEqual(["a"]), 10_000);
+  await create(session, "b");
+  await session.close();
+  expect(await stored(backend)).toEqual(["a", "b"]);
+});
+
+test("credentials are sent, and never printed", async () => {
+  const backend = await backendWith((request, body, reply, usual) =>
+    request.headers.authorization === `Basic ${btoa("ci:right")}`
+      ? usual(request, body, reply)
+      : reply.writeHead(401).end(),
+  );
+  await createAll(storeOf({ ...backend, env: { TF_HTTP_USERNAME: "ci", TF_HTTP_PASSWORD: "right" } }), "a");
+  const address = `${backend.settings.address.replace("//", "//ci:hunter2@")}?token=hunter2`;
+  const message = await storeOf({ type: "http", settings: { address } }).read().catch(String);
+  expect(message).toMatch(/HTTP 401/);
+  expect(message).not.toMatch(/hunter2/);
+});
+
+test("a redirect that would turn a write into a read is an error", async () => {
+  const backend = await backendWith((request, body, reply, usual) =>
+    request.url === "/moved" ? usual(request, body, reply) : reply.writeHead(302, { location: "/moved" }).end(),
+  );
+  expect(await storeOf(backend).read()).toBeUndefined();
+  await expect(storeOf(backend).write("{}")).rejects.toThrow(/HTTP 302/);
+});
+
+test("certificates are checked, in both directions", async () => {
+  const directory = scratch();
+  const request =
+    "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", request.split(" "), { cwd: directory, stdio: "ignore" });
+  const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(directory, name), "utf8"));
+  const mutual = (handler) => createServer({ key, cert, ca: cert, requestCert: true }, handler);
+  const backend = await backendWith(passOn, {}, mutual);
+  const read = (more) => storeOf({ ...backend, settings: { ...backend.settings, ...more } }).read();
+  const client = { client_certificate_pem: cert, client_private_key_pem: key };
+  await expect(read(client)).rejects.toThrow(/self-signed/);
+  await expect(read({ client_ca_certificate_pem: cert })).rejects.toThrow(/Failed to reach/);
+  expect(await read({ ...client, client_ca_certificate_pem: cert })).toBeUndefined();
+  expect(await read({ ...client, skip_cert_verification: true })).toBeUndefined();
+});
+
+test("workspaces and other backends are refused by name", async () => {
+  expect(() => backendAt(scratch(), httpAt("http://127.0.0.1")).store("dev")).toThrow(/Workspaces not supported/);
+  expect(() => backendAt(scratch(), { type: "gcs", settings: {} })).toThrow(/"gcs" backend is not one that plumb has/);
+});

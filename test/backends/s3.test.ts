@@ -1,0 +1,210 @@
+import { request as forward } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { backendHash } from "../../src/backends/data-dir.ts";
+import { proxyFor } from "../../src/backends/remote/proxy.ts";
+import { readState } from "../../src/state/recovery.ts";
+import { scratch } from "../support/scratch.ts";
+import { describeWith } from "../support/tools.ts";
+import { serve, useS3 } from "./servers.ts";
+import { backendAt, begin, configurationOf, create, createAll, open, summary } from "./sessions.ts";
+
+const storeOf = (backend, directory = scratch()) => backendAt(directory, backend).store("default");
+const stored = async (backend) => summary(await readState(storeOf(backend))).stored;
+
+test("the backend's hash is the one that Terraform records", async () => {
+  const settings = {
+    ...{ bucket: "bkt", key: "a/terraform.tfstate", region: "us-east-1", dynamodb_table: "locks", max_retries: 3 },
+    ...{ use_lockfile: true, use_path_style: true, allowed_account_ids: ["123456789012"] },
+    endpoints: { s3: "http://127.0.0.1:15931" },
+    assume_role: { role_arn: "arn:aws:iam::123456789012:role/x" },
+  };
+  expect(await backendHash(configurationOf({ type: "s3", settings }))).toBe(376893887);
+});
+
+test.each([
+  [{ bucket: "" }, /needs "bucket"/],
+  [{ key: "a/../b" }, /"key" must not/],
+  [{ assume_role: { role_arm: "x" } }, /no setting "assume_role.role_arm". Did you mean "role_arn"/],
+  [{ assume_role: { role_arn: "x", duration: "5m" } }, /15m to 12h/],
+  [{ sse_customer_key: "short" }, /32 bytes/],
+  [{ access_key: "only" }, /needs "secret_key"/],
+])("bad settings are refused by name (%#)", (bad, message) => {
+  expect(() => storeOf({ type: "s3", settings: { bucket: "b", key: "k", region: "r", ...bad } })).toThrow(message);
+});
+
+test.each([
+  ["example.com", "https://s3.example.com", false],
+  [".example.com", "https://example.com", true],
+  ["example.com", "https://badexample.com", true],
+  ["a, example.com:8443", "https://example.com", true],
+  ["10.0.0.0/8", "https://10.1.2.3", false],
+  ["*", "https://example.com", false],
+  ["", "https://127.0.0.1", false],
+])("with NO_PROXY=%s, %s is proxied: %s", (except, url, proxied) => {
+  expect(proxyFor(new URL(url), { https: "proxy.test:3128", except }) !== undefined).toBe(proxied);
+});
+
+describeWith("references", "s3", () => {
+  const s3 = useS3();
+
+  /** Stands between plumb and moto. `meddle` may answer with a status, or "drop" a reply after the request has landed. */
+  async function through(backend, meddle = () => undefined) {
+    const requests = [];
+    const relay = await serve((request, body, reply) => {
+      const { method, headers } = request;
+      const path = request.url.replace(/^http:\/\/[^/]*/, "");
+      const seen = { method, path, headers, body };
+      requests.push(seen);
+      const verdict = meddle(seen);
+      if (typeof verdict === "number") return reply.writeHead(verdict).end();
+      const onReply = (answer) => {
+        if (verdict === "drop") reply.destroy(void answer.resume());
+        else answer.pipe(reply.writeHead(answer.statusCode, { ...answer.headers, ...verdict }));
+      };
+      forward(s3.url + seen.path, { method, headers }, onReply).end(body);
+    });
+    onTestFinished(relay.stop);
+    return { ...backend, requests, relay, env: { ...backend.env, AWS_ENDPOINT_URL: relay.url } };
+  }
+
+  test("a missing bucket is an error, and not an empty state", async () => {
+    await expect(storeOf(await s3.fresh({ bucket: "absent" })).read()).rejects.toThrow(/NoSuchBucket/);
+  });
+
+  test.each([503, "drop"])("every other request may end in %s", async (verdict) => {
+    const backend = await s3.fresh({ dynamodb_table: "locks" });
+    const tried = new Set();
+    const everyOther = ({ method, path, body }) => {
+      const key = [method, path, body].join();
+      return tried.delete(key) || !tried.add(key) ? undefined : verdict;
+    };
+    await createAll(storeOf(await through(backend, everyOther)), "a");
+    await createAll(storeOf(backend), "b");
+    expect(await stored(backend)).toEqual(["a", "b"]);
+  });
+
+  test("when S3 goes away nothing more starts, and what was in flight is kept in a file", async () => {
+    const [backend, directory] = [await s3.fresh({ max_retries: 1 }), scratch()];
+    const failing = await through(backend);
+    const store = storeOf(failing, directory);
+    const session = await open(store);
+    await create(session, "a");
+    await begin(session, "b");
+    failing.relay.stop();
+    await expect(begin(session, "c")).rejects.toThrow(/Failed to reach the backend/);
+    await expect(session.close()).rejects.toThrow(/plumb state push -force plumb-rescued.tfstate/);
+    expect(summary(await readState(storeOf(backend)))).toEqual({ stored: ["a"], inDoubt: ["b"] });
+    expect(await store.rescue.read()).toMatch(/"name": "a"/);
+  });
+
+  test("a lease is judged by the storage's clock, and another engine's lock never lapses", async () => {
+    const backend = await s3.fresh();
+    const tomorrow = await through(backend, () => ({ date: new Date(Date.now() + 86_400_000).toUTCString() }));
+    const holder = await open(storeOf(backend));
+    await expect(open(storeOf(backend))).rejects.toThrow(/lapses in \d+ seconds/);
+    await (await open(storeOf(tomorrow))).close();
+    await holder.close();
+
+    const body = JSON.stringify({ ID: "theirs", Info: "", Created: "2001-01-01T00:00:00Z" });
+    await s3.call("s3", `/${backend.settings.bucket}/my%20app/main.tfstate.tflock`, {
+      method: "PUT",
+      body: Buffer.from(body),
+    });
+    await expect(open(storeOf(tomorrow))).rejects.toThrow(/lock ID theirs/);
+  });
+
+  test("without locking, a plan leaves a live run's journal alone", async () => {
+    const backend = await s3.fresh({ use_lockfile: false });
+    const applying = await open(storeOf(backend));
+    await create(applying, "a");
+    await (await open(storeOf(backend))).close();
+    await create(applying, "b");
+    await applying.close();
+    expect(await stored(backend)).toEqual(["a", "b"]);
+  });
+
+  test("a store with no conditional writes holds a state, and refuses to be a lock", async () => {
+    const old = (backend) =>
+      through(backend, ({ headers }) => (headers["if-match"] || headers["if-none-match"]) && 501);
+    await expect(open(storeOf(await old(await s3.fresh())))).rejects.toThrow(/HTTP 501/);
+    const backend = await old(await s3.fresh({ use_lockfile: false }));
+    await createAll(storeOf(backend), "a");
+    expect(await stored(backend)).toEqual(["a"]);
+  });
+
+  test("credentials that cannot write a journal stop the run at once, unless it is kept locally", async () => {
+    const backend = await through(await s3.fresh(), ({ path }) => (path.includes("plumb-journal") ? 403 : undefined));
+    await expect(open(storeOf(backend))).rejects.toThrow(/PLUMB_JOURNAL=local/);
+    await createAll(storeOf({ ...backend, env: { ...backend.env, PLUMB_JOURNAL: "local" } }), "a");
+    expect(await storeOf(backend).read()).toMatch(/"name": "a"/);
+  });
+
+  test.each([
+    [{}, "x-amz-server-side-encryption", "AES256"],
+    [{ kms_key_id: "alias/state" }, "x-amz-server-side-encryption-aws-kms-key-id", "alias/state"],
+    [
+      { sse_customer_key: `${"A".repeat(43)}=` },
+      "x-amz-server-side-encryption-customer-key-md5",
+      "cLyPS3KoaSFGi/joRB3OUQ==",
+    ],
+  ])("the state, the lock and the journal are all encrypted (%#)", async (settings, header, value) => {
+    const backend = await through(await s3.fresh({ encrypt: true, ...settings }));
+    await createAll(storeOf(backend), "a");
+    const writes = backend.requests.filter(({ method }) => method === "PUT");
+    expect(new Set(writes.map(({ headers }) => headers[header]))).toEqual(new Set([value]));
+  });
+
+  test("a state that does not match its digest is refused", async () => {
+    const backend = await s3.fresh({ dynamodb_table: "locks" });
+    await createAll(storeOf(backend), "a");
+    await s3.call("s3", `/${backend.settings.bucket}/my%20app/main.tfstate`, { method: "DELETE" });
+    await expect(storeOf(backend).read()).rejects.toThrow(/does not match its digest/);
+  });
+
+  test("workspaces are listed past the first page", async () => {
+    const backend = await s3.fresh({ workspace_key_prefix: "" });
+    const small = await through(backend, (request) => {
+      request.path += "&max-keys=1";
+    });
+    for (const name of ["a", "b", "c"]) await backendAt(scratch(), backend).createWorkspace(name);
+    expect(await backendAt(scratch(), small).workspaces()).toEqual(["default", "a", "b", "c"]);
+    expect(small.requests).toHaveLength(3);
+  });
+
+  const role_arn = "arn:aws:iam::999999999999:role/deploy";
+  const keyOf = ({ requests }) => /Credential=(\w+)/.exec(requests.at(-1).headers.authorization)[1];
+
+  test.each([
+    [{}, /^test$/],
+    [{ access_key: "block", secret_key: "s" }, /^block$/],
+    [{ profile: "team", shared_credentials_files: ["keys"], shared_config_files: ["none"] }, /^profile$/],
+    [
+      { assume_role: { role_arn, duration: "1h30m", tags: { a: "b" } }, allowed_account_ids: ["999999999999"] },
+      /^ASIA/,
+    ],
+    [{ assume_role_with_web_identity: { role_arn, web_identity_token_file: "token" } }, /^ASIA/],
+  ])("credentials come from the right source (%#)", async (settings, key) => {
+    const directory = scratch({
+      keys: "[team]\naws_access_key_id=profile\naws_secret_access_key=s\n",
+      token: "jwt-1\n",
+    });
+    const backend = await through(await s3.fresh(settings));
+    await storeOf(backend, directory).read();
+    expect(keyOf(backend)).toMatch(key);
+  });
+
+  test("the wrong account, a missing profile and no credentials are each refused", async () => {
+    const files = { shared_credentials_files: ["none"], shared_config_files: ["none"], skip_metadata_api_check: true };
+    const read = async (settings, env) => storeOf({ ...(await s3.fresh(settings)), ...(env && { env }) }).read();
+    await expect(read({ allowed_account_ids: ["1"] })).rejects.toThrow(/Invalid account ID/);
+    await expect(read({ ...files, profile: "absent" })).rejects.toThrow(/No valid credential/);
+    await expect(read(files, { AWS_ENDPOINT_URL: s3.url })).rejects.toThrow(/No valid credential/);
+  });
+
+  test("a proxy carries the requests, and the bucket goes in the host name", async () => {
+    const { relay, requests, ...backend } = await through(await s3.fresh({ use_path_style: false }), () => 403);
+    const settings = { ...backend.settings, http_proxy: relay.url, endpoints: { s3: "http://s3.test" } };
+    await expect(storeOf({ ...backend, settings }).read()).rejects.toThrow(/HTTP 403/);
+    expect(requests[0].headers.host).toBe(`${settings.bucket}.s3.test`);
+  });
+});
