@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { onDisk, readText, writeAtomically } from "../../backends/files.ts";
 import { failure } from "../../diagnostics/diagnostic.ts";
 import { editsBetween } from "../../state/edits.ts";
-import { StateSession } from "../../state/session.ts";
+import { type SessionOptions, StateSession } from "../../state/session.ts";
 import type { State } from "../../state/state.ts";
 import type { StateStore } from "../../state/store.ts";
 import { formatState } from "../../state/tfstate.ts";
@@ -15,6 +15,7 @@ export type SurgeryOptions = Pick<RunOptions, "lock" | "lockTimeoutMs" | "signal
   readonly directory: string;
   /** A file for the state as it was, or "-" for none. By default a local state gets one with the time in its name. */
   readonly backup?: string | undefined;
+  readonly onConflict?: SessionOptions["onConflict"];
 };
 
 /** A locked state. Nothing is written unless `save` or `overwrite` is called. */
@@ -49,6 +50,7 @@ export async function withLockedState<T>(
     lock,
     lockTimeoutMs,
     signal,
+    onConflict: options.onConflict,
     warn: (diagnostic) => onEvent?.({ kind: "warning", diagnostic }),
   });
   const { state } = session;
