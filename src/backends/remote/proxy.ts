@@ -14,12 +14,13 @@ export const proxiesOf = (env: Environment): Proxies => ({
   except: env.NO_PROXY || env.no_proxy,
 });
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 const ipv4 = (text: string): number =>
   /^\d+(\.\d+){3}$/.test(text) ? text.split(".").reduce((bits, octet) => bits * 256 + Number(octet), 0) : Number.NaN;
 
 function excepts(entry: string, { hostname, port, protocol }: URL): boolean {
+  if (hostname === `[${entry}]`) return true;
   const [network = "", length] = entry.split("/");
   if (length) {
     const size = 2 ** (32 - Number(length));
@@ -33,7 +34,7 @@ function excepts(entry: string, { hostname, port, protocol }: URL): boolean {
 /** As in the references, loopback is never proxied. */
 export function proxyFor(url: URL, { http, https, except = "" }: Proxies): URL | undefined {
   const proxy = url.protocol === "https:" ? https : http;
-  if (!proxy || LOOPBACK.test(url.hostname)) return undefined;
+  if (!proxy || isLoopback(url)) return undefined;
   if (except.split(",").some((entry) => excepts(entry.trim().toLowerCase(), url))) return undefined;
   const address = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);

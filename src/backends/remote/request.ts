@@ -34,7 +34,7 @@ export const SILENCE_MS = 30_000;
 /** Without the user, the password and the query, any of which may be a credential. */
 export const safeName = ({ origin, pathname }: URL): string => origin + pathname;
 
-export async function agentFor(url: URL, { proxies, tls }: Network): Promise<Agent> {
+export async function agentFor(url: URL, { proxies, tls }: Pick<Network, "proxies" | "tls">): Promise<Agent> {
   const proxy = proxyFor(url, proxies);
   const secure = url.protocol === "https:";
   if (!proxy)
