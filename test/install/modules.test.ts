@@ -201,6 +201,9 @@ describe("a module registry", () => {
     await root.init();
     expect([manifestOf(root)[1].Version, root.has(".terraform/modules/b")]).toEqual(["2.0.0", false]);
 
+    root.write({ "main.tf": call("a", "acme/vpc/aws", "~> 1") });
+    expect(await marksIn(root)).toEqual(["tag"]);
+
     root.write({ "main.tf": call("a", "acme/vpc/aws", ">= 3") + call("b", "acme/none/aws") });
     await expect(root.init()).rejects.toThrow(/Unresolvable module version constraint.*is 2.0.0.*Module not found/s);
   });

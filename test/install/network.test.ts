@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { describe, expect, test } from "vitest";
+import { proxiesOf, proxyFor } from "../../src/backends/remote/proxy.ts";
 import { readCliConfig } from "../../src/install/cli-config.ts";
-import { proxyFor } from "../../src/install/network/proxy.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { LOCK, project, requiring, TERRAFORM } from "./project.ts";
 
@@ -149,7 +149,9 @@ describe("proxies", () => {
     ["https://192.0.2.7", "192.0.2.0/24", false],
     ["https://[2001:db8::1]", "2001:db8::1", false],
   ])("with https_proxy alone, %s under NO_PROXY=%j is proxied: %s", (url, NO_PROXY, proxied) => {
-    expect(proxyFor(new URL(url), { https_proxy: "proxy.example:3128", NO_PROXY }) !== undefined).toBe(proxied);
+    expect(proxyFor(new URL(url), proxiesOf({ https_proxy: "proxy.example:3128", NO_PROXY })) !== undefined).toBe(
+      proxied,
+    );
   });
 });
 

@@ -13,6 +13,12 @@ export type Wanted = {
   readonly constraints: readonly Constraint[];
 };
 
+/** Both references let `~> 1` choose a module's 2.0.0, though not a provider's. */
+const forModules = ({ operator, version }: Constraint): Constraint => ({
+  operator: operator === "~>" && version.numbers.length === 1 ? ">=" : operator,
+  version,
+});
+
 export function wantedBy(request: ModuleRequest): Wanted {
   const { call, version, path } = request;
   const source = parseModuleSource(request.source, call.source.range);
@@ -20,7 +26,7 @@ export function wantedBy(request: ModuleRequest): Wanted {
     const detail = "Only a module from a registry has versions. Remove the argument; a git source takes ?ref= instead.";
     throw failure("Invalid registry module source address", detail, call.version?.range);
   }
-  const constraints = version ? parseConstraints(version, call.version?.range) : [];
+  const constraints = version ? parseConstraints(version, call.version?.range).map(forModules) : [];
   return { request, key: path.join("."), source, constraints };
 }
 

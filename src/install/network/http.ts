@@ -1,13 +1,15 @@
-import { createWriteStream, readFileSync } from "node:fs";
+import { createWriteStream } from "node:fs";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { unescape as percentDecoded } from "node:querystring";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dispatcher } from "undici";
-import { PLUMB_VERSION } from "../../addresses/release.ts";
 import { errorCode } from "../../backends/files.ts";
+import { isLoopback } from "../../backends/remote/proxy.ts";
+import { Failure } from "../../diagnostics/diagnostic.ts";
 import type { Transfer } from "../events.ts";
 import type { Environment } from "../places.ts";
 import { InstallError, stopIfInterrupted } from "../problems.ts";
-import { isLoopback, proxyFor } from "./proxy.ts";
+import { Connections } from "./connections.ts";
 
 const MAX_REDIRECTS = 10;
 const MAX_DOCUMENT_BYTES = 32 * 2 ** 20;
@@ -22,11 +24,11 @@ export type Request = { readonly url: URL; readonly authorization?: string | und
 /** `url` is where the redirects ended. */
 export type Document = {
   readonly url: URL;
-  readonly headers: Dispatcher.ResponseData["headers"];
+  readonly headers: IncomingHttpHeaders;
   readonly body: Buffer;
 };
 
-type Response = Dispatcher.ResponseData & { readonly url: URL };
+type Response = Omit<Document, "body"> & { readonly statusCode: number; readonly body: IncomingMessage };
 
 /** Without the password and the query, which may be a secret too. */
 export const shown = (url: URL): string => url.origin + url.pathname;
@@ -46,11 +48,8 @@ export function webUrl(address: string, base?: URL): URL {
 export const basicAuthorization = (user: string, password: string): string =>
   `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
 
-const unescaped = (text: string): string =>
-  new URLSearchParams(`=${text.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("") ?? "";
-
 const loginIn = ({ username, password }: URL): string | undefined =>
-  username || password ? basicAuthorization(unescaped(username), unescaped(password)) : undefined;
+  username || password ? basicAuthorization(percentDecoded(username), percentDecoded(password)) : undefined;
 
 class StatusError extends InstallError {
   readonly status: number;
@@ -66,6 +65,19 @@ class StatusError extends InstallError {
 
 class ConnectionError extends InstallError {}
 
+function lost(url: URL, caught: unknown): ConnectionError {
+  const reason = (caught instanceof Error && caught.message.trim()) || errorCode(caught);
+  return new ConnectionError(`the connection to ${shown(url)} failed (${reason}).`);
+}
+
+async function* bodyOf({ url, body }: Response): AsyncGenerator<Buffer> {
+  try {
+    yield* body;
+  } catch (caught) {
+    throw lost(url, caught);
+  }
+}
+
 const mayPass = (caught: unknown): boolean =>
   caught instanceof ConnectionError ||
   (caught instanceof StatusError && [408, 429, 500, 502, 503, 504].includes(caught.status));
@@ -78,12 +90,12 @@ export class Http {
   readonly #env: Environment;
   readonly #signal: AbortSignal | undefined;
   readonly #timeoutMs: number;
-  /** By proxy. */
-  readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
+  readonly #connections: Connections;
 
   constructor(env: Environment, signal: AbortSignal | undefined) {
     this.#env = env;
     this.#signal = signal;
+    this.#connections = new Connections(env);
     this.#timeoutMs = (countIn(env.TF_REGISTRY_CLIENT_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
   }
 
@@ -121,8 +133,8 @@ export class Http {
     });
   }
 
-  async close(): Promise<void> {
-    await Promise.allSettled(Array.from(this.#dispatchers.values(), async (made) => (await made).destroy()));
+  close(): Promise<void> {
+    return this.#connections.close();
   }
 
   async #retrying<T>(
@@ -133,7 +145,7 @@ export class Http {
     for (let attempt = 0; ; attempt++) {
       try {
         const response = await this.#follow(request);
-        return await consume(response, this.#bodyOf(response));
+        return await consume(response, bodyOf(response));
       } catch (caught) {
         stopIfInterrupted(this.#signal);
         if (!mayPass(caught) || attempt >= (countIn(retries) ?? DEFAULT_RETRIES)) throw caught;
@@ -142,23 +154,6 @@ export class Http {
         await sleep(pause, undefined, { signal: this.#signal }).catch(() => {});
       }
     }
-  }
-
-  async *#bodyOf({ url, body }: Response): AsyncGenerator<Buffer> {
-    try {
-      yield* body;
-    } catch (caught) {
-      throw this.#lost(url, caught);
-    }
-  }
-
-  #lost(url: URL, caught: unknown): InstallError {
-    const code = errorCode(caught) ?? "";
-    if (code.endsWith("_TIMEOUT")) {
-      return new ConnectionError(`${shown(url)} was silent for ${this.#timeoutMs / 1000} seconds.`);
-    }
-    const reason = (caught instanceof Error && caught.message.trim()) || code;
-    return new ConnectionError(`the connection to ${shown(url)} failed (${reason}).`);
   }
 
   async #follow(request: Request): Promise<Response> {
@@ -177,55 +172,11 @@ export class Http {
   }
 
   async #send(url: URL, authorization: string | undefined): Promise<Response> {
-    const proxy = proxyFor(url, this.#env);
-    const dispatcher = this.#dispatchers.get(proxy?.href ?? "") ?? this.#connect(proxy);
-    this.#dispatchers.set(proxy?.href ?? "", dispatcher);
-    const deadline = new AbortController();
-    const signal = AbortSignal.any([deadline.signal, ...(this.#signal ? [this.#signal] : [])]);
-    const sent = (await dispatcher).request({
-      method: "GET",
-      origin: url.origin,
-      path: url.pathname + url.search,
-      headers: { "user-agent": `plumb/${PLUMB_VERSION}`, authorization },
-      bodyTimeout: this.#timeoutMs,
-      signal,
-    });
-    // The library hears of an abort only once it has a connection, and a proxy may never give it one.
-    const abandoned = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    const timer = setTimeout(
-      () => deadline.abort(Object.assign(new Error(), { code: "REPLY_TIMEOUT" })),
-      this.#timeoutMs,
-    );
     try {
-      return { ...(await Promise.race([sent, abandoned])), url };
+      const body = await this.#connections.get(url, authorization, this.#timeoutMs, this.#signal);
+      return { url, statusCode: body.statusCode ?? 0, headers: body.headers, body };
     } catch (caught) {
-      throw this.#lost(url, caught);
-    } finally {
-      clearTimeout(timer);
+      throw caught instanceof Failure ? caught : lost(url, caught);
     }
   }
-
-  async #connect(proxy: URL | undefined): Promise<Dispatcher> {
-    const { Agent, ProxyAgent } = await import("undici");
-    const tls = { timeout: this.#timeoutMs, ...(await trustedAuthorities(this.#env)) };
-    if (!proxy) return new Agent({ connect: tls });
-    return new ProxyAgent({ uri: proxy.origin, token: loginIn(proxy), requestTls: tls, proxyTls: tls });
-  }
-}
-
-/** Go programs trust what the system trusts, where a company puts its own authority. Node by itself does not. */
-const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
-
-async function trustedAuthorities({ SSL_CERT_FILE, NODE_EXTRA_CA_CERTS }: Environment) {
-  const { createSecureContext, rootCertificates } = await import("node:tls");
-  const contentOf = (path: string | undefined): string[] => {
-    try {
-      return path ? [readFileSync(path, "utf8")] : [];
-    } catch {
-      return [];
-    }
-  };
-  const system = SSL_CERT_FILE ? contentOf(SSL_CERT_FILE) : SYSTEM_BUNDLES.flatMap(contentOf).slice(0, 1);
-  const ca = [...(system.length > 0 ? system : rootCertificates), ...contentOf(NODE_EXTRA_CA_CERTS)];
-  return { secureContext: createSecureContext({ ca }) };
 }

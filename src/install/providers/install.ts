@@ -1,5 +1,5 @@
-import { realpath } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, realpath, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { formatSource, shortSource } from "../../addresses/provider.ts";
 import { formatConstraints } from "../../addresses/version.ts";
 import { ifPresent } from "../../backends/files.ts";
@@ -74,14 +74,15 @@ async function link(job: Job, target: string, { source, version }: LockEntry): P
   });
 }
 
-/** Other runs may be using or filling the cache, so a package that is already right is left alone. */
+/** Other runs may be using or filling the cache. A rename never replaces their package, and only a wrong one is moved. */
 async function addToCache(job: Job, fetched: Fetched, destination: string, entry: LockEntry): Promise<void> {
-  const isThere = async (): Promise<boolean> =>
-    (await inspectPackage(destination, entry.source, job.cache).catch(() => undefined))?.checksum === fetched.checksum;
-  if (await isThere()) return;
-  await moveIntoPlace(fetched.directory, destination).catch(async (caught) => {
-    if (!(await isThere())) throw caught;
-  });
+  await mkdir(dirname(destination), { recursive: true });
+  try {
+    await rename(fetched.directory, destination);
+  } catch {
+    const there = await inspectPackage(destination, entry.source, job.cache);
+    if (there?.checksum !== fetched.checksum) await moveIntoPlace(fetched.directory, destination);
+  }
 }
 
 async function place(job: Job, found: Found, fetched: Fetched, entry: LockEntry): Promise<void> {
