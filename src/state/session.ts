@@ -87,6 +87,10 @@ export class StateSession implements Recorder {
     return this.#current;
   }
 
+  get isClosed(): boolean {
+    return this.#closed !== undefined;
+  }
+
   async begin(intent: Intent): Promise<number> {
     if (this.#broken) throw this.#broken;
     const { action, address } = intent;
