@@ -62,7 +62,7 @@ export function traceProvider(start: ModuleTree, named: Named): ResolvedProvider
 
 export const resolveProvider = (tree: ModuleTree, named: Named): ProviderRef => traceProvider(tree, named).ref;
 
-const isEmpty = ({ body, version }: ProviderBlock): boolean =>
+export const isEmptyProviderBlock = ({ body, version }: ProviderBlock): boolean =>
   !version &&
   (body.kind === "native"
     ? body.attributes.length + body.blocks.length === 0
@@ -77,7 +77,7 @@ export function checkPassedProviders(tree: ModuleTree, problems: Problems): void
 
   for (const [key, { inChild, inParent }] of passed) {
     const own = module.providers.get(key);
-    if (own && !isEmpty(own)) {
+    if (own && !isEmptyProviderBlock(own)) {
       const detail = `${where} configures ${key} itself, so it cannot be given another. Remove one of the two.`;
       problems.add(error("Cannot override provider configuration", detail, inChild.at));
     }
@@ -100,7 +100,7 @@ export function checkPassedProviders(tree: ModuleTree, problems: Problems): void
     }
   }
 
-  const configures = [...module.providers].some(([key, block]) => !isEmpty(block) && !passed.has(key));
+  const configures = [...module.providers].some(([key, block]) => !isEmptyProviderBlock(block) && !passed.has(key));
   for (let above: ModuleTree["caller"] = caller; configures && above; above = above.parent.caller) {
     const at = above.call.repetition?.expression.range ?? above.call.dependsOn[0]?.range;
     if (!at) continue;

@@ -8,7 +8,7 @@ import type { Value } from "../values/value.ts";
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
 /** A backend's type and settings, as plain data. */
-export type SavedBackend = { readonly type: string; readonly settings: Value };
+export type SavedBackend = { readonly type: string; readonly settings: ReadonlyMap<string, Value> };
 
 /** All that a plan was made from. Apply refuses a plan whose state, providers or files have changed since. */
 export type Basis = {
@@ -169,7 +169,7 @@ export type Plan = {
   readonly relevant: readonly { readonly resource: string; readonly path: Path }[];
 };
 
-export const isReplace = (action: Action): boolean =>
+export const isReplace = (action: Action): action is "delete-then-create" | "create-then-delete" =>
   action === "delete-then-create" || action === "create-then-delete";
 
 /** Whether there is anything to apply, which is what `-detailed-exitcode` reports. */

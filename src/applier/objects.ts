@@ -1,0 +1,55 @@
+import type { Address } from "../addresses/address.ts";
+import type { Change } from "../plan/plan.ts";
+import type { Intent, Recorder } from "../state/recorder.ts";
+import type { State, StoredInstance, StoredObject } from "../state/state.ts";
+import type { Value } from "../values/value.ts";
+
+export type Write = {
+  /** Absent where the object is gone. */
+  readonly object: StoredObject | undefined;
+  /** Writes a deposed object instead of the current one. */
+  readonly deposed?: string | undefined;
+  /** Keeps the object that was current under this key, in the same record. */
+  readonly deposeAs?: string | undefined;
+  /** The intent that this write settles. */
+  readonly settles?: number | undefined;
+};
+
+/** The objects as an apply leaves them. Every write is durable before it resolves. */
+export class Objects {
+  /** The value of each instance whose put has finished. */
+  readonly results = new Map<string, Value>();
+  readonly #instances: Map<string, StoredInstance>;
+  readonly #recorder: Recorder;
+
+  constructor(prior: State, recorder: Recorder) {
+    this.#instances = new Map(prior.instances);
+    this.#recorder = recorder;
+  }
+
+  find({ id }: Address, deposed?: string): StoredObject | undefined {
+    const instance = this.#instances.get(id);
+    return deposed === undefined ? instance?.current : instance?.deposed.get(deposed);
+  }
+
+  begin(intent: Intent): Promise<number> {
+    return this.#recorder.begin(intent);
+  }
+
+  /** For a call that came back and left everything as it was. */
+  settle(intent: number): Promise<void> {
+    return this.#recorder.commit([], intent);
+  }
+
+  write({ address, provider }: Change, { object, deposed: key, deposeAs, settles }: Write): Promise<void> {
+    const old = this.#instances.get(address.id);
+    const deposed = new Map(old?.deposed);
+    if (deposeAs !== undefined && old?.current) deposed.set(deposeAs, old.current);
+    if (key !== undefined && object) deposed.set(key, object);
+    else if (key !== undefined) deposed.delete(key);
+    const instance = { ...old, address, provider, current: key === undefined ? object : old?.current, deposed };
+    this.#instances.set(address.id, instance);
+    const isEmpty = !instance.current && deposed.size === 0;
+    return this.#recorder.commit([isEmpty ? { kind: "drop", address } : { kind: "put", instance }], settles);
+  }
+}

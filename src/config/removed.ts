@@ -1,0 +1,43 @@
+import { type Block, blockOf, modulePathId } from "../addresses/address.ts";
+import { formatPattern } from "../addresses/pattern.ts";
+import { error, Problems } from "../diagnostics/diagnostic.ts";
+import { remember } from "../graph/maps.ts";
+import type { Configuration } from "./configuration.ts";
+import type { ModuleTree, Removed } from "./module.ts";
+
+export type Removal = { readonly removed: Removed; readonly tree: ModuleTree };
+
+const indexes = new WeakMap<Configuration, ReadonlyMap<string, Removal>>();
+
+/** By the id of the block, or of the module's path, that each names. */
+const removalsOf = (configuration: Configuration): ReadonlyMap<string, Removal> =>
+  remember(indexes, configuration, () => {
+    const entries = [...configuration.trees.values()].flatMap((tree) =>
+      tree.module.removed.map((removed) => {
+        const { calls, resource } = removed.from;
+        const path = [...tree.path, ...calls.map(({ name }) => name)];
+        const id = resource ? blockOf(path, resource.mode, resource.type, resource.name).id : modulePathId(path);
+        return [id, { removed, tree }] as const;
+      }),
+    );
+    return new Map(entries);
+  });
+
+/** The `removed` block that is nearest to a resource block: its own, or else that of the innermost module around it. */
+export function removalOf(configuration: Configuration, { id, module }: Block): Removal | undefined {
+  const removals = removalsOf(configuration);
+  let found = removals.get(id);
+  for (let depth = module.length; !found && depth > 0; depth--)
+    found = removals.get(modulePathId(module.slice(0, depth)));
+  return found;
+}
+
+export function checkRemoved(configuration: Configuration): void {
+  const problems = new Problems();
+  for (const [id, { removed }] of removalsOf(configuration)) {
+    if (!configuration.graph.resources.has(id) && !configuration.trees.has(id)) continue;
+    const detail = `${formatPattern(removed.from)} is still declared. Delete its block, or this one.`;
+    problems.add(error(`Removed ${removed.from.resource ? "resource" : "module"} still exists`, detail, removed.at));
+  }
+  problems.throwIfFailed();
+}

@@ -1,0 +1,38 @@
+import { targetsOf } from "../config/link.ts";
+import type { Node } from "../config/node.ts";
+import { Failure } from "../diagnostics/diagnostic.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Run } from "../scope/run.ts";
+import { all } from "../scope/scope.ts";
+import { lookupScope, storedValue } from "../scope/stored-values.ts";
+import type { State } from "../state/state.ts";
+import { traversalsOf } from "../syntax/references.ts";
+import type { Expression } from "../syntax/tree.ts";
+import type { Value } from "../values/value.ts";
+
+export type ConsoleScope = { evaluate(expression: Expression): Promise<Value> };
+
+/** Evaluates in the root module, where a resource is its planned object or, without a plan, its stored one. */
+export function consoleScope(run: Run, state: State, plan: Plan | undefined): ConsoleScope {
+  const { root, graph } = run.configuration;
+  const planned = new Map(
+    plan?.changes.flatMap(({ address, after, deposed }) => (deposed ? [] : [[address.id, after]])),
+  );
+  const instances = (plan?.prior ?? state).instances;
+  const scope = lookupScope(run, ({ address }) => planned.get(address.id) ?? storedValue(run, instances, address), {
+    impure: !plan,
+  });
+  return {
+    async evaluate(expression) {
+      const { range } = expression;
+      const local = { name: "", nameRange: range, expression, range };
+      const asker: Node = { kind: "local", id: "", tree: root, at: range, edges: [], local };
+      const needed = traversalsOf(expression).flatMap((traversal) =>
+        targetsOf(asker, { traversal, kind: "value" }, graph.named),
+      );
+      const ready = await all(needed.map((node) => scope.ensureBelow(node, scope.root)));
+      if (!ready.every(Boolean)) throw new Failure(scope.errors);
+      return scope.value(expression, { frame: scope.root });
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { Address } from "../addresses/address.ts";
+import { partAt } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+import type { Activity, Label, Listener } from "./events.ts";
+
+function plainText(value: Value | undefined): string | undefined {
+  return value?.kind === "string" && !value.marks && value.value !== "" ? value.value : undefined;
+}
+
+function labelOf(object: Value | undefined): Label | undefined {
+  if (!object || object.marks) return undefined;
+  for (const name of ["id", "name"]) {
+    const value = plainText(partAt(object, name));
+    if (value !== undefined) return { name, value };
+  }
+  return undefined;
+}
+
+/** `value` is the object before the work, and `result` finds the object after it. */
+export type Tracked<T> = {
+  readonly address: Address;
+  readonly deposed?: string | undefined;
+  readonly value?: Value | undefined;
+  readonly label?: Label | undefined;
+  readonly result?: ((result: T) => Value) | undefined;
+};
+
+export type Progress = {
+  /** Reports the start and the end of some work. */
+  track<T>(subject: Tracked<T>, activity: Activity, work: () => Promise<T>): Promise<T>;
+  postponed(address: Address): void;
+  readonly emit: Listener;
+};
+
+export const progressOf = (emit: Listener = () => {}): Progress => ({
+  emit,
+  postponed: (address) => emit({ kind: "postponed", address }),
+  async track({ address, deposed, value, label = labelOf(value), result }, activity, work) {
+    const subject = { address, deposed, activity };
+    emit({ kind: "started", ...subject, label });
+    try {
+      const outcome = await work();
+      emit({ kind: "finished", ...subject, label: labelOf(result?.(outcome)), failed: false });
+      return outcome;
+    } catch (caught) {
+      emit({ kind: "finished", ...subject, label: undefined, failed: true });
+      throw caught;
+    }
+  },
+});

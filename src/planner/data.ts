@@ -1,0 +1,89 @@
+import { ancestorAt } from "../addresses/address.ts";
+import { expansionName, type Node, type NodeOf } from "../config/node.ts";
+import { type Reach, reachThrough } from "../config/reach.ts";
+import { remember } from "../graph/maps.ts";
+import type { Reason } from "../plan/plan.ts";
+import { absent, markedLike } from "../providers/lifecycle/stored.ts";
+import { proposeDataState } from "../providers/rules/propose.ts";
+import { conditionsOf } from "../scope/check-ledger.ts";
+import { readData, toleratingCheckFailure } from "../scope/data-source.ts";
+import { type Instance, testPostconditions, testPreconditions, validConfig } from "../scope/instance.ts";
+import { nodeNamed } from "../scope/names.ts";
+import type { Run } from "../scope/run.ts";
+import { unknownObject } from "../scope/stored-values.ts";
+import type { Value } from "../values/value.ts";
+import type { Planning } from "./planning.ts";
+import type { Subject } from "./refresh.ts";
+
+/** The blocks whose pending changes put off a read, beside the depth of the module instance in which they count. */
+function watchedBy(run: Run, node: NodeOf<"resource">): Reach {
+  const { reach } = run.configuration;
+  // Its conditions could fail on values that are about to change, however it comes by them.
+  if (conditionsOf(node).length > 0) return reach.get(node) ?? new Map();
+  const edges = node.edges.filter(
+    ({ kind, to }) => kind === "depends_on" || (kind === "value" && to.kind === "resource"),
+  );
+  for (let { caller } = node.tree; caller; caller = caller.parent.caller) {
+    const call = nodeNamed(run, { tree: caller.parent }, expansionName(caller.call.name));
+    edges.push(...call.edges.filter(({ kind }) => kind === "depends_on"));
+  }
+  // A module or an output stands for all that is behind it. A resource stands only for itself.
+  const behind = new Map<Node, Reach>(
+    edges.flatMap(({ to }) => (to.kind === "resource" ? [] : [[to, reach.get(to) ?? new Map()]])),
+  );
+  return reachThrough(edges, behind);
+}
+
+const watched = new WeakMap<Node, Reach>();
+
+function whyDeferred(
+  { scope, book, request }: Planning,
+  { node, address }: Instance,
+  config: Value,
+): Reason | undefined {
+  if (!config.whollyKnown) return "read_because_config_unknown";
+  if (request.mode !== "normal") return undefined;
+  for (const [block, depth] of remember(watched, node, () => watchedBy(scope.run, node))) {
+    if (book.hasPending(block, ancestorAt(address.module, depth).id)) return "read_because_dependency_pending";
+  }
+  return undefined;
+}
+
+async function readOrDefer(planning: Planning, instance: Instance, { ref, channel }: Subject): Promise<Value> {
+  const { scope, book, request, progress } = planning;
+  const { address, node } = instance;
+  const { schema } = channel;
+  const verdicts = await testPreconditions(scope, instance);
+  const config = await validConfig(scope, instance, channel);
+  const planRead = (reason: Reason, after: Value): void =>
+    book.addChange({ address, provider: ref, action: "read", reason, before: absent(schema).value, after });
+
+  const reason = whyDeferred(planning, instance, config);
+  if (reason) {
+    const after = markedLike(schema.block, proposeDataState(schema.block, config), config);
+    if (request.mode === "normal") {
+      book.store({ address }, ref, undefined);
+      planRead(reason, after);
+    }
+    await testPostconditions(scope, instance, after, verdicts);
+    return after;
+  }
+
+  const read = await toleratingCheckFailure(scope, instance, () =>
+    progress.track({ address, result: ({ value }) => value }, "read", () => readData(channel, config)),
+  );
+  const value = read?.value ?? markedLike(schema.block, proposeDataState(schema.block, config), config);
+  book.store({ address }, ref, read?.stored);
+  if (node.resource.check !== undefined && request.mode === "normal") planRead("read_because_check_nested", value);
+  await testPostconditions(scope, instance, value, verdicts);
+  return value;
+}
+
+export async function planData(planning: Planning, instance: Instance): Promise<Value> {
+  const { scope, connections, request } = planning;
+  const { address, node, frame } = instance;
+  if (request.mode === "destroy" && node.resource.check !== undefined) return unknownObject(scope.run, instance);
+  const ref = await connections.refFor(node, instance);
+  const subject = { address, ref, channel: await connections.channel(address, ref, frame) };
+  return scope.limited(() => readOrDefer(planning, instance, subject));
+}
