@@ -25,7 +25,10 @@ export class Reporter {
 
   readonly event: Listener = (event) => {
     if (event.kind === "warning") {
-      this.#warnings.push(event.diagnostic);
+      const { code, summary, detail } = event.diagnostic;
+      // Held back, it would come only once the wait is over.
+      if (code === "waiting-for-the-state-lock") this.note(`${summary}: ${detail}\n`);
+      else this.#warnings.push(event.diagnostic);
       return;
     }
     const now = performance.now();
