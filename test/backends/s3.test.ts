@@ -2,6 +2,7 @@ import { request as forward } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { backendHash } from "../../src/backends/data-dir.ts";
 import { proxyFor } from "../../src/backends/remote/proxy.ts";
+import { xmlTexts } from "../../src/backends/s3/aws.ts";
 import { readState } from "../../src/state/recovery.ts";
 import { scratch } from "../support/scratch.ts";
 import { describeWith } from "../support/tools.ts";
@@ -169,6 +170,28 @@ describeWith("references", "s3", () => {
     for (const name of ["a", "b", "c"]) await backendAt(scratch(), backend).createWorkspace(name);
     expect(await backendAt(scratch(), small).workspaces()).toEqual(["default", "a", "b", "c"]);
     expect(small.requests).toHaveLength(3);
+  });
+
+  test("signatures pass botocore's check", async () => {
+    // moto decodes a URL before it checks it, so nothing in this one may need escaping.
+    const backend = await s3.fresh({ key: "main.tfstate" });
+    const iam = (Action, more) => {
+      const body = new URLSearchParams({ Action, Version: "2010-05-08", UserName: "ci", ...more });
+      return s3.call("iam", "/", { method: "POST", body }).then((reply) => reply.text());
+    };
+    const Action = ["s3:ListBucket", "s3:GetObject", "s3:PutObject", "s3:DeleteObject"];
+    const policy = { Version: "2012-10-17", Statement: [{ Effect: "Allow", Action, Resource: "*" }] };
+    await iam("CreateUser");
+    await iam("PutUserPolicy", { PolicyName: "state", PolicyDocument: JSON.stringify(policy) });
+    const key = await iam("CreateAccessKey");
+    const [[access_key], [secret_key]] = [xmlTexts(key, "AccessKeyId"), xmlTexts(key, "SecretAccessKey")];
+    const env = { ...backend.env, PLUMB_JOURNAL: "local" };
+    const as = (secret_key) => ({ ...backend, env, settings: { ...backend.settings, access_key, secret_key } });
+    const checkAfter = (body) => fetch(`${s3.url}/moto-api/reset-auth`, { method: "POST", body });
+    await checkAfter("0");
+    onTestFinished(() => checkAfter("inf"));
+    await createAll(storeOf(as(secret_key)), "a");
+    await expect(storeOf(as("wrong")).read()).rejects.toThrow(/SignatureDoesNotMatch/);
   });
 
   const role_arn = "arn:aws:iam::999999999999:role/deploy";
