@@ -17,6 +17,7 @@ const SMALL = providers("random=3.9.0", "null=3.3.0", "local=2.9.0", "tls=4.3.0"
 const SETS = {
   providers: SMALL,
   postgres: ["postgresql=17"],
+  policy: ["opa=1.17.0"],
   references: [
     "terraform=1.15.5",
     "opentofu=1.11.5",

@@ -14,6 +14,6 @@ export default function setup() {
     if (process.env.CI === "true") throw new Error(message);
     console.warn(message);
   }
-  const install = run("install-tools.mjs", "providers");
-  if (install.status !== 0) console.warn(`${install.stderr}Tests that need real providers cannot run.`);
+  const install = run("install-tools.mjs", "providers", "policy");
+  if (install.status !== 0) console.warn(`${install.stderr}Tests that need real providers or opa cannot run.`);
 }
