@@ -107,9 +107,6 @@ export function selectionOptions({ flags, directory }: Session & Parsed<typeof s
       `${flags.targetFile.join(", ")} lists no address, and with none the plan would cover everything.`,
     );
   }
-  if (targets.length > 0 && excludes.length + flags.excludeFile.length > 0) {
-    throw failure("Invalid combination of arguments", "A plan has targets or exclusions, never both.");
-  }
   return { targets, excludes };
 }
 
@@ -119,12 +116,6 @@ export function planOptions(context: Session & Parsed<typeof runFlags & typeof p
     throw failure(
       "Incompatible plan mode options",
       "A plan either destroys or only refreshes. Drop -destroy or -refresh-only.",
-    );
-  }
-  if (refreshOnly && !refresh) {
-    throw failure(
-      "Incompatible refresh options",
-      "With -refresh=false, a -refresh-only plan would have nothing to do.",
     );
   }
   const mode = destroy ? "destroy" : refreshOnly ? "refresh-only" : "normal";

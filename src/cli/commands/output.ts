@@ -1,9 +1,12 @@
 import { failure, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggestion.ts";
+import { readState } from "../../state/recovery.ts";
 import { printDiagnostic } from "../../views/diagnostics.ts";
 import { printOutput, printOutputs, printOutputsAsJson } from "../../views/outputs.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
+import { variableFlags } from "../options.ts";
+import { stateFileFlags, storeFor } from "../state-access.ts";
 
 const NO_OUTPUTS = warning(
   "No outputs found",
@@ -19,13 +22,17 @@ export const outputCommand = defineCommand({
   flags: {
     json: flag.boolean("Print JSON"),
     raw: flag.boolean("Print a string, number or boolean with no quotes and no newline"),
+    ...stateFileFlags,
+    ...variableFlags,
   },
-  lacking: ["state", "show-sensitive", "var", "var-file"],
-  async run({ flags, args: [name], workspace, terminal, style }) {
+  lacking: ["show-sensitive"],
+  async run(context) {
+    const { flags, args, terminal, style } = context;
+    const [name] = args;
     if (flags.json && flags.raw) throw failure("Invalid output format", "Give -json or -raw, not both.");
     if (flags.raw && name === undefined)
       throw failure("Output name required", "-raw prints one output, so it needs a name.");
-    const state = await workspace.state();
+    const state = await readState(await storeFor(context));
     const { outputs } = state;
     const format = flags.json ? "json" : flags.raw ? "raw" : "text";
     if (outputs.size === 0 && format !== "json") {

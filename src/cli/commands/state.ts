@@ -1,21 +1,27 @@
 import { parseAddress, parsePattern } from "../../addresses/parse.ts";
 import { covers } from "../../addresses/pattern.ts";
 import { failure } from "../../diagnostics/diagnostic.ts";
-import type { Workspace } from "../../engine/workspace.ts";
+import { readState } from "../../state/recovery.ts";
 import type { State, StoredInstance } from "../../state/state.ts";
 import { formatState } from "../../state/tfstate.ts";
 import { isJsonObject, parseJson } from "../../values/json.ts";
 import { escapedInState } from "../../views/diff/secrets.ts";
 import { instancesInOrder, printInstance } from "../../views/state.ts";
-import { defineCommand } from "../command.ts";
-import { flag } from "../flags.ts";
+import { defineCommand, type Session } from "../command.ts";
+import { flag, type Parsed } from "../flags.ts";
+import { variableFlags } from "../options.ts";
+import { stateFileFlags, storeFor } from "../state-access.ts";
 
-const LACKING = ["state", "show-sensitive", "var", "var-file"];
+const readingFlags = { ...stateFileFlags, ...variableFlags };
+type Context = Session & Parsed<typeof readingFlags>;
 
 const wasWritten = (state: State): boolean => state.lineage !== "" || state.instances.size > 0;
 
-async function existingState(workspace: Workspace): Promise<State> {
-  const state = await workspace.state();
+/** These commands touch no module but the root, so they work while the rest of the configuration is broken. */
+const storedState = async (context: Context): Promise<State> => readState(await storeFor(context));
+
+async function existingState(context: Context): Promise<State> {
+  const state = await storedState(context);
   if (wasWritten(state)) return state;
   throw failure("No state file was found!", "Nothing has been applied in this directory and workspace.");
 }
@@ -41,10 +47,11 @@ export const stateListCommand = defineCommand({
   summary: "List the resource instances in the state",
   details: "With addresses of modules, resources or instances, lists only what they cover.",
   args: { usage: "[ADDRESS...]", most: Infinity },
-  flags: { id: flag.text("ID", "List only instances whose id attribute has this value") },
-  lacking: LACKING,
-  async run({ flags: { id }, args, workspace, terminal }) {
-    const all = instancesInOrder(await existingState(workspace));
+  flags: { id: flag.text("ID", "List only instances whose id attribute has this value"), ...readingFlags },
+  async run(context) {
+    const { flags, args, terminal } = context;
+    const { id } = flags;
+    const all = instancesInOrder(await existingState(context));
     const covered = new Set(args.flatMap((text) => matching(all, text)));
     for (const instance of all) {
       if ((args.length === 0 || covered.has(instance)) && (!id || hasId(instance, id)))
@@ -58,13 +65,15 @@ export const stateShowCommand = defineCommand({
   name: "state show",
   summary: "Show one resource instance in the state",
   args: { usage: "ADDRESS", most: 1 },
-  flags: {},
-  lacking: [...LACKING, "json"],
-  async run({ args: [text], workspace, terminal, style }) {
+  flags: readingFlags,
+  lacking: ["show-sensitive", "json"],
+  async run(context) {
+    const { args, workspace, terminal, style } = context;
+    const [text] = args;
     const advice = '"plumb state list" gives the addresses of all instances.';
     if (text === undefined) throw failure("Exactly one argument expected", `Name the instance to show. ${advice}`);
     const { id } = parseAddress(text);
-    const state = await existingState(workspace);
+    const state = await existingState(context);
     const instance = state.instances.get(id);
     if (!instance) throw failure("No instance found for the given address!", `The state has no ${id}. ${advice}`);
     const schemas = await workspace.schemasFor({ ...state, instances: new Map([[id, instance]]) });
@@ -76,10 +85,10 @@ export const stateShowCommand = defineCommand({
 export const statePullCommand = defineCommand({
   name: "state pull",
   summary: "Print the state as a tfstate file",
-  flags: {},
-  async run({ workspace, terminal }) {
-    const state = await workspace.state();
-    if (wasWritten(state)) terminal.out(formatState(state));
+  flags: readingFlags,
+  async run(context) {
+    const state = await storedState(context);
+    if (wasWritten(state)) context.terminal.out(formatState(state));
     return 0;
   },
 });
