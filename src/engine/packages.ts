@@ -14,6 +14,7 @@ import type { Cache } from "../providers/plugin/options.ts";
 import { startPlugin } from "../providers/plugin/start.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { State } from "../state/state.ts";
+import { warnThrough } from "./configuration.ts";
 import type { WorkspaceOptions } from "./options.ts";
 import { remoteStateReader } from "./store.ts";
 
@@ -73,12 +74,13 @@ async function pluginPackages(
   needs: readonly Need[],
   onEvent: Listener | undefined,
 ): Promise<ProviderPackage[]> {
-  const { devOverrides } = readCliConfig(options);
+  const warn = warnThrough(onEvent);
+  const { devOverrides } = readCliConfig(options, warn);
   const lock = readLockFile(options.directory);
   const cache = diskCache(cacheDir(options));
   const released = needs.filter(({ source }) => !devOverrides.has(source.id));
   requireLocked(released, lock);
-  if (released.length < needs.length) onEvent?.({ kind: "warning", diagnostic: overridesWarning(devOverrides) });
+  if (released.length < needs.length) warn(overridesWarning(devOverrides));
 
   const packageOrFault = async ({ source }: Need): Promise<ProviderPackage | string> => {
     const override = devOverrides.get(source.id);

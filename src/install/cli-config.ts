@@ -3,9 +3,11 @@ import { join, resolve } from "node:path";
 import { domainToASCII } from "node:url";
 import { type ProviderSource, parseProviderSource, TERRAFORM_REGISTRY } from "../addresses/provider.ts";
 import { fileNames, readSourceFile } from "../config/sources.ts";
-import { failure } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
 import { type Environment, homeDir, type Site } from "./places.ts";
 import { invalidSetting, membersOf, parseSettings, type Setting, textOf, textsOf } from "./settings-syntax.ts";
+
+type Warn = (diagnostic: Diagnostic) => void;
 
 /** Host, namespace and type, each of which may be `*`. */
 export type SourcePattern = readonly string[];
@@ -45,13 +47,13 @@ export const userConfigDir = (site: Site): string | undefined => {
   return site.env.APPDATA ? join(site.env.APPDATA, "terraform.d") : home && join(home, ".terraform.d");
 };
 
-function configFiles(site: Site): string[] {
+function configFiles(site: Site, warn: Warn): string[] {
   const { env, directory } = site;
   const named = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
   if (named) {
-    // Going on without it would send for providers that the file may have meant to come from elsewhere.
     if (existsSync(resolve(directory, named))) return [named];
-    throw failure("Unable to open CLI configuration file", `TF_CLI_CONFIG_FILE names ${named}, which does not exist.`);
+    warn(warning("Unable to open CLI configuration file", `TF_CLI_CONFIG_FILE names ${named}, which does not exist.`));
+    return [];
   }
   const under = (base: string | undefined, ...names: string[]): string[] =>
     base ? names.map((name) => join(base, name)) : [];
@@ -150,7 +152,7 @@ function take(config: CliConfig, setting: Setting, { directory, env }: Site): vo
   }
 }
 
-export function readCliConfig(site: Site): CliConfig {
+export function readCliConfig(site: Site, warn: Warn): CliConfig {
   const { env, directory } = site;
   const config: CliConfig = {
     methods: undefined,
@@ -161,7 +163,7 @@ export function readCliConfig(site: Site): CliConfig {
     credentialsHelper: undefined,
     services: new Map(),
   };
-  for (const name of configFiles(site)) {
+  for (const name of configFiles(site, warn)) {
     const file = readSourceFile(directory, name, "Unable to open CLI configuration file");
     for (const setting of parseSettings(file)) take(config, setting, site);
   }

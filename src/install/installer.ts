@@ -16,7 +16,7 @@ export async function withInstaller<T>(
   work: (installer: Installer) => Promise<T>,
 ): Promise<T> {
   const { directory, env } = site;
-  const config = readCliConfig(site);
+  const config = readCliConfig(site, observer.warn);
   const services = new Services(site, config, observer.signal);
   try {
     return await work({ directory, env, ...observer, config, cache: diskCache(cacheDir(site)), services });

@@ -164,6 +164,11 @@ describe("the CLI configuration", () => {
     expect(read(text, { TOP: "/a", SUB: "b" }).pluginCacheDir).toBe("/a/b");
   });
 
+  test("a file that is named and is not there is a warning", async () => {
+    const root = await published({ TF_CLI_CONFIG_FILE: "absent" });
+    expect((await root.init()).warnings).toEqual(["Unable to open CLI configuration file"]);
+  });
+
   test("may be JSON", () => {
     const text = '{"provider_installation": [{"network_mirror": [{"url": "https://a/", "include": ["a/*"]}]}]}';
     expect(read(text).methods).toEqual([

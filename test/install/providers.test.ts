@@ -177,7 +177,10 @@ describe("what is already here", () => {
   test("a package in .terraform is used without the network, and locked if it was not", async () => {
     const root = await project(requiring("acme/toy"));
     writeFiles(root.path(".terraform/providers"), unpacked(TERRAFORM, "1.0.0"));
-    expect((await root.init()).warnings).toEqual(["Using a provider that was not locked"]);
+    expect((await root.init()).warnings).toEqual([
+      "Using a provider that was not locked",
+      "Incomplete lock file information for providers",
+    ]);
     root.net.requests.length = 0;
     expect((await root.init()).warnings).toEqual([]);
     expect([(await root.plugin()).version, root.net.requests]).toEqual(["1.0.0", []]);

@@ -177,6 +177,17 @@ function requireSameProviders(needs: readonly Need[], lock: LockFile, unused: re
   throw failure("Provider dependency changes detected", detail);
 }
 
+/** A mirror gives no signed checksums for other platforms, so a new entry from one fails everywhere but here. */
+function warnOfOnePlatform({ warn }: Installer, entries: readonly LockEntry[], before: LockFile): void {
+  const names = entries
+    .filter(({ hashes }) => new Set(hashes).size === 1)
+    .filter(({ source, version }) => entriesFor(before, source)[0]?.version !== version)
+    .map(({ source }) => shortSource(source));
+  if (names.length === 0) return;
+  const detail = `The checksums of ${names.join(", ")} are for ${PLATFORM} alone. For another platform, run "plumb providers lock -platform=OS_ARCH".`;
+  warn(warning("Incomplete lock file information for providers", detail));
+}
+
 /**
  * Puts each provider in the data directory, and brings the lock file up to date once all are there.
  * The entries of providers that are `supplied` some other way, by the id of their source, are left as they are.
@@ -216,5 +227,6 @@ export async function installProviders(
     return installer.warn(warning("Provider lock file not updated", detail));
   }
   await writeLockFile(installer.directory, { ...lock, entries });
+  warnOfOnePlatform(installer, entries, lock);
   installer.report({ kind: "lock-file", change: lock.entries.length === 0 ? "created" : "updated" });
 }
