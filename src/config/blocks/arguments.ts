@@ -69,7 +69,8 @@ export function listOf(attribute: Attribute | undefined): readonly Expression[] 
 
 /** Terraform 0.11 put references in quotes, and later releases still read that form. */
 export function unquoted(expression: Expression): Expression {
-  if (expression.kind !== "string") return asNative(expression);
+  // A bare key in an object is held as a string too, and has no quotes to take off.
+  if (expression.kind !== "string" || asTraversal(expression)) return asNative(expression);
   return asNative({ kind: "json-string", value: expression.value, range: expression.range });
 }
 
