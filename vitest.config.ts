@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -8,6 +9,10 @@ export default defineConfig({
     // Many tests start real processes, on machines that may be busy.
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    env: { AWS_EC2_METADATA_DISABLED: "true", CHECKPOINT_DISABLE: "1" },
+    env: {
+      AWS_EC2_METADATA_DISABLED: "true",
+      CHECKPOINT_DISABLE: "1",
+      XDG_CACHE_HOME: fileURLToPath(new URL(".tools/cache", import.meta.url)),
+    },
   },
 });

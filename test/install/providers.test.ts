@@ -199,6 +199,16 @@ describe("what is already here", () => {
 });
 
 describeWith("providers", "real providers", () => {
+  test("the one named null can be passed to a module", async () => {
+    const files = {
+      "main.tf": 'module "m" {\n  source = "./m"\n  providers = { null = null }\n}\n',
+      "m/main.tf": 'resource "null_resource" "a" {}',
+    };
+    const root = await project(files, { env: { TF_CLI_CONFIG_FILE: providers.cliConfig } });
+    await root.init();
+    expect(Object.keys(root.locked())).toEqual([`${TERRAFORM}/hashicorp/null`]);
+  });
+
   test("those that only the state needs are installed, under TF_DATA_DIR, and run", async () => {
     const state = readFileSync(new URL("../state/fixtures/tofu.json", import.meta.url), "utf8");
     const env = { TF_CLI_CONFIG_FILE: providers.cliConfig, TF_DATA_DIR: "data" };
