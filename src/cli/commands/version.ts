@@ -1,12 +1,11 @@
 import { formatSource } from "../../addresses/provider.ts";
 import { LANGUAGE_VERSION, PLUMB_VERSION } from "../../addresses/release.ts";
 import { diagnosticsOf } from "../../diagnostics/diagnostic.ts";
+import { PLATFORM } from "../../install/places.ts";
 import { writeJson } from "../../values/json.ts";
 import { sortedByKey } from "../../values/text.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-
-const GO_NAMES: Readonly<Record<string, string>> = { win32: "windows", x64: "amd64", ia32: "386" };
 
 export const versionCommand = defineCommand({
   name: "version",
@@ -16,18 +15,17 @@ export const versionCommand = defineCommand({
     // A broken lock file is for other commands to report: this one is what people run to file a bug.
     const locked = await workspace.lockedProviders().catch((caught: unknown) => diagnosticsOf(caught) && []);
     const providers = sortedByKey(locked.map(({ source, version }) => [formatSource(source), version]));
-    const platform = [process.platform, process.arch].map((name) => GO_NAMES[name] ?? name).join("_");
     if (flags.json) {
       const report = {
         terraform_version: LANGUAGE_VERSION,
         plumb_version: PLUMB_VERSION,
-        platform,
+        platform: PLATFORM,
         provider_selections: providers,
         terraform_outdated: false,
       };
       terminal.out(`${writeJson(report, "  ")}\n`);
     } else {
-      terminal.out(`plumb v${PLUMB_VERSION} (Terraform v${LANGUAGE_VERSION} language)\non ${platform}\n`);
+      terminal.out(`plumb v${PLUMB_VERSION} (Terraform v${LANGUAGE_VERSION} language)\non ${PLATFORM}\n`);
       for (const [source, version] of providers) terminal.out(`+ provider ${source} v${version}\n`);
     }
     return 0;
