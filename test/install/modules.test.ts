@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { getModules } from "../../src/engine/init.ts";
@@ -25,6 +25,8 @@ function repository() {
   const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: directory, encoding: "utf8" }).trim();
   git("init", "-q", "-b", "main");
   return {
+    directory,
+    git,
     url: `git::file://${directory}`,
     release(tag, files = {}) {
       writeFiles(directory, { "app/main.tf": call("base", "../base"), "base/main.tf": marked(tag), ...files });
@@ -134,6 +136,29 @@ describe("git", () => {
     const root = await project(calling(source), { env: { PATH: bin } });
     await expect(root.init()).rejects.toThrow(/Invalid module source address|whose host is a name/);
     expect(existsSync(join(bin, "git.ran"))).toBe(false);
+  });
+
+  test("the GitHub short form is cloned with the user's git configuration, and with its submodules", async () => {
+    const [inner, outer] = [repository(), repository()];
+    inner.release("inner");
+    outer.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", inner.directory, "vendor");
+    outer.release("v1");
+    const root = await project(calling("github.com/acme/vpc//vendor/app?ref=v1"));
+    const redirect = `[url "${outer.directory}"]\ninsteadOf = https://github.com/acme/vpc.git\n`;
+    writeFiles(root.home, { ".gitconfig": `${redirect}[protocol "file"]\nallow = always\n` });
+    await root.init();
+    expect(await marksIn(root)).toEqual(["inner"]);
+  });
+
+  test("sshkey reaches ssh as a file, which does not stay", async () => {
+    const { directory, release } = repository();
+    release("v1");
+    const bin = scratch({ ssh: `#!/bin/sh\ncat "$2" > "$0.key"\nexec git upload-pack '${directory}'\n` });
+    const env = { GIT_SSH_COMMAND: join(bin, "ssh") };
+    const root = await project(calling(`git@corp.example:acme/vpc.git//app?sshkey=${btoa(">>>secret")}`), { env });
+    await root.init();
+    expect([await marksIn(root), readFileSync(join(bin, "ssh.key"), "utf8")]).toEqual([["v1"], ">>>secret"]);
+    expect(root.filesIn(".terraform")).not.toContain("key");
   });
 
   test("works from within a git hook, and a path cannot leave the package", async () => {
