@@ -36,6 +36,7 @@ async function perform(
   const { address, provider } = change;
   const inTurn = <T>(work: () => Promise<T>): Promise<T> =>
     scope.limited(() => {
+      if (objects.cannotRecord) throw alreadyReported();
       started();
       return work();
     });

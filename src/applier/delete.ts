@@ -36,9 +36,9 @@ export async function deleteObject(
     ...(change.action === "delete" && { private: change.private }),
   };
   await progress.track({ address, deposed, value: prior.value }, "delete", async () => {
+    const settles = await objects.begin({ action: "delete", address });
     // A tainted object was never set up, and a deposed one has a successor that the same commands would harm.
     if (!stored.tainted && deposed === undefined) await runDestroyProvisioners(applying, change, prior.value);
-    const settles = await objects.begin({ action: "delete", address });
     const { object, errors } = await applyDelete(channel, prior);
     const left =
       object === prior

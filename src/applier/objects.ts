@@ -22,9 +22,19 @@ export class Objects {
   readonly #instances: Map<string, StoredInstance>;
   readonly #recorder: Recorder;
 
+  /** A record could not be written, so nothing more may start. */
+  cannotRecord = false;
+
   constructor(prior: State, recorder: Recorder) {
     this.#instances = new Map(prior.instances);
     this.#recorder = recorder;
+  }
+
+  #watch<T>(recording: Promise<T>): Promise<T> {
+    return recording.catch((caught) => {
+      this.cannotRecord = true;
+      throw caught;
+    });
   }
 
   find({ id }: Address, deposed?: string): StoredObject | undefined {
@@ -33,12 +43,12 @@ export class Objects {
   }
 
   begin(intent: Intent): Promise<number> {
-    return this.#recorder.begin(intent);
+    return this.#watch(this.#recorder.begin(intent));
   }
 
   /** For a call that came back and left everything as it was. */
   settle(intent: number): Promise<void> {
-    return this.#recorder.commit([], intent);
+    return this.#watch(this.#recorder.commit([], intent));
   }
 
   write({ address, provider }: Change, { object, deposed: key, deposeAs, settles }: Write): Promise<void> {
@@ -50,6 +60,8 @@ export class Objects {
     const instance = { ...old, address, provider, current: key === undefined ? object : old?.current, deposed };
     this.#instances.set(address.id, instance);
     const isEmpty = !instance.current && deposed.size === 0;
-    return this.#recorder.commit([isEmpty ? { kind: "drop", address } : { kind: "put", instance }], settles);
+    return this.#watch(
+      this.#recorder.commit([isEmpty ? { kind: "drop", address } : { kind: "put", instance }], settles),
+    );
   }
 }
