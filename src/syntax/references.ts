@@ -43,7 +43,8 @@ export function partsOf(expression: Expression): readonly Expression[] {
     case "conditional":
       return [expression.condition, expression.whenTrue, expression.whenFalse];
     case "call":
-      return expression.args;
+      // The second argument of convert() is a type, whose keywords are no references.
+      return /^(core::)?convert$/.test(expression.name) ? expression.args.slice(0, 1) : expression.args;
     case "for":
       return [expression.collection, expression.key, expression.value, expression.condition].filter((part) => !!part);
   }
