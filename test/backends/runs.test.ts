@@ -1,0 +1,184 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test, vi } from "vitest";
+import { describeWith, PLUMB, tools } from "../support/tools.ts";
+import { backendBlock, GATE, project } from "./project.ts";
+import { describeBackends, useS3 } from "./servers.ts";
+import { backendAt, begin, open } from "./sessions.ts";
+
+const lines = (output) => output.trim().split("\n");
+
+async function initialized(files, backend) {
+  const made = project(files, backend);
+  await made.must("init");
+  return made;
+}
+
+const CHAIN = {
+  "main.tf": `
+    resource "terraform_data" "first" {}
+    resource "terraform_data" "gate" {
+      input = terraform_data.first.id
+      ${GATE}
+    }
+    resource "terraform_data" "last" { input = terraform_data.gate.id }`,
+};
+
+describeBackends((server, type) => {
+  test("eight applies at once lose no update", async () => {
+    const { must } = await initialized(
+      { "main.tf": 'resource "terraform_data" "a" { count = 8 }' },
+      await server.fresh(),
+    );
+    const addresses = Array.from({ length: 8 }, (_, at) => `terraform_data.a[${at}]`);
+    await Promise.all(addresses.map((address) => must(`apply -auto-approve -lock-timeout=50s -target=${address}`)));
+    expect(lines(await must("state list"))).toEqual(addresses);
+  });
+
+  describeWith("references", "with the other engines", () => {
+    const VERSIONED = { "main.tf": 'variable "v" {}\nresource "terraform_data" "a" { input = var.v }' };
+
+    test.each(["terraform", "tofu"])("%s and plumb take turns in one directory", async (name) => {
+      const other = { program: tools("references").program(name) };
+      const { must } = await initialized(VERSIONED, await server.fresh());
+      if (type !== "http") await must("workspace new dev");
+      await must("apply -auto-approve -var v=1", other);
+      await must("plan -detailed-exitcode -var v=1");
+      await must("apply -auto-approve -var v=2");
+      await must("init -reconfigure", other);
+      await must("plan -detailed-exitcode -var v=2", other);
+      await must("plan -detailed-exitcode -var v=2");
+    });
+
+    test.skipIf(type === "local")("each keeps the other out", async () => {
+      const terraform = { program: tools("references").program("terraform") };
+      for (const [holder, rival] of [
+        [terraform, {}],
+        [{}, terraform],
+      ]) {
+        const { start, run, reached, write } = await initialized(CHAIN, await server.fresh());
+        const { ended } = start("apply -auto-approve", holder);
+        await reached();
+        expect((await run("plan", rival)).output).toMatch(/Error acquiring the state lock/);
+        write({ go: "" });
+        expect((await ended).status).toBe(0);
+      }
+    });
+  });
+
+  test("a local state migrates there and back", async () => {
+    const [backend, main] = [await server.fresh(), 'resource "terraform_data" "a" {}'];
+    const { must, run, write, has } = project({ "main.tf": main }, undefined);
+    const env = { env: backend.env };
+    await must("apply -auto-approve");
+    write({ "backend.tf.json": backendBlock(backend) });
+    expect((await run("init -input=false", env)).output).toMatch(/-force-copy/);
+    await must("init", { ...env, input: "yes\n" });
+    expect([has("terraform.tfstate"), has("terraform.tfstate.backup")]).toEqual([false, true]);
+    await must("plan -detailed-exitcode", env);
+    write({ "backend.tf.json": "{}" });
+    expect((await run("init", env)).output).toMatch(/Backend configuration changed/);
+    await must("init -force-copy", env);
+    await must("plan -detailed-exitcode");
+  });
+});
+
+describeWith("references", "an s3 holder that is paused past its lease", () => {
+  const s3 = useS3({});
+
+  test.each([{ use_lockfile: true }, { dynamodb_table: "locks" }])(
+    "starts nothing and overwrites nothing: %o",
+    async (locking) => {
+      const backend = await s3.fresh(locking);
+      const [paused, successor] = [await initialized(CHAIN, backend), await initialized(CHAIN, backend)];
+      const { child, ended } = paused.start("apply -auto-approve", { env: { PLUMB_LOCK_LEASE: "3" } });
+      await paused.reached();
+      await sleep(5000);
+      expect((await successor.run("plan")).output).toMatch(/Error acquiring the state lock/);
+
+      child.kill("SIGSTOP");
+      successor.write({ go: "" });
+      expect(await successor.must("apply -auto-approve -lock-timeout=30s")).toMatch(/lease has run out/);
+      const state = await successor.must("state pull");
+      paused.write({ go: "" });
+      child.kill("SIGCONT");
+      const { status, output } = await ended;
+      expect([status, output]).toEqual([1, expect.stringMatching(/Lost the state lock/)]);
+      expect(output).not.toMatch(/terraform_data.last: Creating/);
+      expect(await successor.must("state pull")).toBe(state);
+    },
+  );
+});
+
+describe("a create in doubt", () => {
+  async function inDoubt() {
+    const made = project({ "main.tf": 'resource "terraform_data" "a" {}' });
+    const session = await open(backendAt(made.directory, { type: "local", settings: {} }).store("default"));
+    await begin(session, "a");
+    await session.close();
+    return made;
+  }
+
+  test("is named by every plan, with an import block, until it is dismissed", async () => {
+    const { must, run } = await inDoubt();
+    for (const _ of [1, 2]) expect(await must("plan")).toMatch(/in doubt[\s\S]*to = terraform_data\.a/);
+    expect(await must("state recover")).toMatch(/^terraform_data\.a is in doubt/);
+    expect((await run("state recover -dismiss terraform_data.b")).status).toBe(1);
+    await must("state recover -dismiss terraform_data.a");
+    expect(await must("plan")).not.toMatch(/in doubt/);
+  });
+
+  test.each(["", 'import {\n  to = terraform_data.a\n  id = "x"\n}'])("ends with an apply (%#)", async (block) => {
+    const { must, write } = await inDoubt();
+    write({ "import.tf": block });
+    await must("apply -auto-approve");
+    expect(await must("state recover")).toMatch(/No create is in doubt/);
+  });
+});
+
+test("a full disk stops new operations, and the next run accounts for all that began", async () => {
+  const main = `resource "terraform_data" "a" {
+    count = 40
+    input = format("%1000d", count.index)
+  }`;
+  const { must, run } = project({ "main.tf": main });
+  const limited = ['ulimit -f 40; exec "$0" apply -auto-approve -parallelism=2', PLUMB];
+  const { status, output } = await run(["-c", ...limited], { program: "sh" });
+  const begun = Array.from(output.matchAll(/^(\S+): Creating/gm), ([, address]) => address);
+  expect([status, output]).toEqual([1, expect.stringMatching(/Failed to write the state journal/)]);
+  expect(begun.length).toBeLessThan(40);
+  const known = (await must("state recover")) + (await must("state list"));
+  for (const [, address] of output.matchAll(/^(\S+): Creation complete/gm)) expect(known).toContain(address);
+  await must("apply -auto-approve");
+  expect(lines(await must("state list"))).toHaveLength(40);
+});
+
+test.each([
+  ["empty", "", 1, /Empty state file[\s\S]*terraform\.tfstate\.backup/],
+  ["truncated", '{"version": 4, "resour', 1, /Unreadable state file[\s\S]*terraform\.tfstate\.backup/],
+  ["missing", undefined, 0, /State file is missing[\s\S]*terraform\.tfstate\.backup/],
+])("a state that is %s beside a good backup names the backup", async (_, content, status, message) => {
+  const { must, run, write, directory } = project({ "main.tf": 'resource "terraform_data" "a" {}' });
+  await must("apply -auto-approve");
+  await must("apply -auto-approve -replace=terraform_data.a");
+  if (content === undefined) rmSync(join(directory, "terraform.tfstate"));
+  else write({ "terraform.tfstate": content });
+  expect(await run("plan")).toEqual({ status, output: expect.stringMatching(message) });
+});
+
+test.each(["SIGINT", "SIGTERM", "SIGHUP", "SIGINT SIGINT"])(
+  "after %s, what finished is kept and no more starts",
+  async (signals) => {
+    const { start, must, reached, write } = project(CHAIN);
+    const { child, ended, output } = start("apply -auto-approve");
+    await reached();
+    for (const [at, signal] of signals.split(" ").entries()) {
+      child.kill(signal);
+      await vi.waitUntil(() => output().includes(at === 0 ? "Interrupt received" : "Two interrupts"), 10_000);
+    }
+    write({ go: "" });
+    expect((await ended).status).toBe(1);
+    expect(lines(await must("state list"))).toEqual(["terraform_data.first", "terraform_data.gate"]);
+  },
+);
