@@ -17,10 +17,16 @@ export type BlockDefinition = Partial<Documented> & {
   readonly blocks?: Named<NestedBlockSchema>;
 };
 
-const documented = ({ description = "", markdown = false, deprecated = false }: Partial<Documented>): Documented => ({
+const documented = ({
+  description = "",
+  markdown = false,
+  deprecated = false,
+  deprecation = "",
+}: Partial<Documented>): Documented => ({
   description,
   markdown,
   deprecated,
+  deprecation,
 });
 
 const inKeyOrder = <T>(named: Named<T> = {}): ReadonlyMap<string, T> =>

@@ -8,6 +8,8 @@ export type Documented = {
   readonly description: string;
   readonly markdown: boolean;
   readonly deprecated: boolean;
+  /** What to use instead, if the provider says. */
+  readonly deprecation: string;
 };
 
 export type AttributeSchema = Documented & {

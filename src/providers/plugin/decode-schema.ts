@@ -39,6 +39,7 @@ const BLOCK = {
   description: text(4),
   markdown: flag(5),
   deprecated: flag(6),
+  deprecation: text(7),
 };
 const ATTRIBUTE = {
   name: text(1),
@@ -51,11 +52,12 @@ const ATTRIBUTE = {
   markdown: flag(8),
   deprecated: flag(9),
 };
-const ATTRIBUTE_5 = { ...ATTRIBUTE, writeOnly: flag(10) };
+const ATTRIBUTE_5 = { ...ATTRIBUTE, writeOnly: flag(10), deprecation: text(11) };
 const ATTRIBUTE_6 = {
   ...ATTRIBUTE,
   object: optional(nested(10, { attributes: repeated(bytes(1)), nesting: integer(3) })),
   writeOnly: flag(11),
+  deprecation: text(12),
 };
 const IDENTITY = {
   version: integer(1),
