@@ -7,7 +7,7 @@ import { type Proposal, planObject } from "../providers/lifecycle/plan.ts";
 import { blamed } from "../providers/lifecycle/problems.ts";
 import { absent, decodeStored, encodeStored, type LiveObject, storedJson } from "../providers/lifecycle/stored.ts";
 import { resultViolations } from "../providers/rules/result-violations.ts";
-import { readData, toleratingCheckFailure } from "../scope/data-source.ts";
+import { readData, toleratingCheckFailure, unreadData } from "../scope/data-source.ts";
 import {
   type Instance,
   ignoredBy,
@@ -16,7 +16,6 @@ import {
   testPreconditions,
   validConfig,
 } from "../scope/instance.ts";
-import { unknownObject } from "../scope/stored-values.ts";
 import { formatPath, mapParts } from "../values/path.ts";
 import { nullValue, type Value } from "../values/value.ts";
 import type { Applying } from "./applying.ts";
@@ -132,13 +131,13 @@ export async function readDeferred(
 ): Promise<void> {
   const { address } = change;
   const verdicts = await testPreconditions(scope, instance);
-  const read = await toleratingCheckFailure(scope, instance, async () => {
-    const config = await validConfig(scope, instance, channel);
-    if (!config.whollyKnown) throw new Error(`the configuration of ${address.id} is unknown at apply`);
-    return progress.track({ address, result: ({ value }) => value }, "read", () => readData(channel, config));
-  });
-  await objects.write(change, { object: read?.stored });
-  const value = read?.value ?? unknownObject(scope.run, instance);
+  const config = await validConfig(scope, instance, channel);
+  if (!config.whollyKnown) throw new Error(`the configuration of ${address.id} is unknown at apply`);
+  const read = await toleratingCheckFailure(scope, instance, () =>
+    progress.track({ address, result: ({ value }) => value }, "read", () => readData(channel, config)),
+  );
+  const { value, stored } = read ?? unreadData(channel, config);
+  await objects.write(change, { object: stored });
   await testPostconditions(scope, instance, value, verdicts);
   objects.results.set(address.id, value);
 }

@@ -1,6 +1,8 @@
 import { diagnosticsOf, failure } from "../diagnostics/diagnostic.ts";
 import type { Environment, WorkspaceOptions } from "../engine/options.ts";
+import { IncompletePlan } from "../engine/planning.ts";
 import { Workspace } from "../engine/workspace.ts";
+import { printIncompletePlan } from "../views/plan.ts";
 import { jsonFormat, type RunFormat, textFormat } from "../views/run-format.ts";
 import { type Style, styleFor } from "../views/style.ts";
 import { logWriter } from "./environment.ts";
@@ -92,6 +94,7 @@ export function defineCommand<Table extends Flags>(definition: Definition<Table>
         reporter.diagnostics();
         return status;
       } catch (caught) {
+        if (caught instanceof IncompletePlan && !streaming) terminal.out(printIncompletePlan(caught.planned, style));
         reporter.diagnostics(diagnosticsOf(caught));
         return 1;
       } finally {

@@ -8,7 +8,7 @@ export type Configuration = LoadedModules & {
   readonly reach: ReadonlyMap<Node, Reach>;
 };
 
-export function configurationOf(modules: LoadedModules): Configuration {
-  const graph = buildReferenceGraph(modules);
+export function configurationOf(modules: LoadedModules, { keepsMistakes = false } = {}): Configuration {
+  const graph = buildReferenceGraph(modules, { keepsMistakes });
   return { ...modules, graph, reach: reachOfAll(graph) };
 }

@@ -1,5 +1,6 @@
 import type { Block } from "../addresses/address.ts";
 import type { ProviderRef } from "../addresses/provider.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { Attribute, Traversal } from "../syntax/tree.ts";
 import type { Check, Import, ModuleCall, ModuleTree, Output, ProviderBlock, Resource, Variable } from "./module.ts";
@@ -56,6 +57,8 @@ export type ReferenceGraph = {
   readonly resources: ReadonlyMap<string, NodeOf<"resource">>;
   /** By `providerBlockId`. */
   readonly providers: ReadonlyMap<string, NodeOf<"provider">>;
+  /** References that name nothing. Only validation keeps them, to report them together with all else. */
+  readonly mistakes: ReadonlyMap<Node, readonly Diagnostic[]>;
 };
 
 export const expansionName = (call: string): string => `module.${call} (expand)`;

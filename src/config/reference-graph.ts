@@ -1,9 +1,9 @@
 import { blockOf, modulePathId, within } from "../addresses/address.ts";
 import { type ProviderRef, providerBlockId } from "../addresses/provider.ts";
-import { type Diagnostic, error, Problems, present } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, error, Problems, present } from "../diagnostics/diagnostic.ts";
 import { placeOf, textOf } from "../diagnostics/source.ts";
 import { components } from "../graph/components.ts";
-import { remember } from "../graph/maps.ts";
+import { append, remember } from "../graph/maps.ts";
 import { explore, pathTo } from "../graph/search.ts";
 import { targetsOf } from "./link.ts";
 import type { LoadedModules } from "./load.ts";
@@ -18,6 +18,7 @@ type Draft = {
   readonly resources: Map<string, NodeOf<"resource">>;
   readonly providers: Map<string, NodeOf<"provider">>;
   readonly edges: Map<Node, Edge[]>;
+  readonly mistakes: Map<Node, Diagnostic[]>;
   readonly problems: Problems;
 };
 
@@ -76,8 +77,10 @@ function addEdges(draft: Draft, node: Node): void {
   };
 
   for (const mention of mentionsOf(node)) {
-    for (const to of draft.problems.attempt(() => targetsOf(node, mention, draft.named)) ?? []) {
-      link(node, to, mention.kind, mention);
+    try {
+      for (const to of targetsOf(node, mention, draft.named)) link(node, to, mention.kind, mention);
+    } catch (caught) {
+      for (const mistake of diagnosticsOf(caught)) append(draft.mistakes, node, mistake);
     }
   }
   const { caller } = node.tree;
@@ -120,16 +123,24 @@ function cycleProblem(members: readonly Node[]): Diagnostic {
 }
 
 /** The only source of dependencies for scheduling, targeting, ordering and state. */
-export function buildReferenceGraph({ root, trees }: LoadedModules): ReferenceGraph {
+export function buildReferenceGraph({ root, trees }: LoadedModules, { keepsMistakes = false } = {}): ReferenceGraph {
   const problems = new Problems();
-  const draft: Draft = { named: new Map(), resources: new Map(), providers: new Map(), edges: new Map(), problems };
+  const draft: Draft = {
+    named: new Map(),
+    resources: new Map(),
+    providers: new Map(),
+    edges: new Map(),
+    mistakes: new Map(),
+    problems,
+  };
   for (const tree of trees.values()) addModuleNodes(draft, tree, root);
   problems.throwIfFailed();
   for (const node of draft.edges.keys()) addEdges(draft, node);
-  problems.throwIfFailed();
 
   const ordered = components(draft.edges.keys(), successorsOf);
   for (const members of ordered) if (members.length > 1) problems.add(cycleProblem(members));
+  const { named, resources, providers, mistakes } = draft;
+  if (problems.failed || !keepsMistakes) [...mistakes.values()].flat().forEach(problems.add);
   problems.throwIfFailed();
-  return { nodes: ordered.flat(), named: draft.named, resources: draft.resources, providers: draft.providers };
+  return { nodes: ordered.flat(), named, resources, providers, mistakes };
 }

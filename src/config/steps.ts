@@ -14,6 +14,8 @@ function fixedStep(step: Step): string | Expression {
  */
 export function stepsOf(expression: Expression): (string | Expression)[] | undefined {
   if (expression.kind === "traversal") return [expression.root, ...expression.steps.map(fixedStep)];
+  // The null provider has the name of a keyword.
+  if (expression.kind === "null") return ["null"];
   if (expression.kind === "attribute") return stepsOf(expression.object)?.concat(expression.name);
   if (expression.kind === "index") return stepsOf(expression.collection)?.concat(expression.key);
   return undefined;

@@ -1,7 +1,7 @@
 import { modulePathId } from "../addresses/address.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { diskSources, type Sources } from "../config/sources.ts";
-import { failure } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, Failure, failure } from "../diagnostics/diagnostic.ts";
 import type { Plan } from "../plan/plan.ts";
 import { progressOf } from "../plan/progress.ts";
 import { fetchUndeclared } from "../planner/direct-import.ts";
@@ -22,6 +22,16 @@ import { type BackendName, configuredBackend } from "./store.ts";
 
 /** A plan, and what it takes to show it. */
 export type Planned = { readonly plan: Plan; readonly configuration: Configuration; readonly schemas: SchemaLookup };
+
+/** Planning failed part of the way. What it had decided by then is there to be shown, and is never applied. */
+export class IncompletePlan extends Failure {
+  readonly planned: Planned;
+
+  constructor(diagnostics: readonly Diagnostic[], planned: Planned) {
+    super(diagnostics);
+    this.planned = planned;
+  }
+}
 
 /** All that can be read and checked before the state is locked. */
 export type Prepared = {
@@ -109,7 +119,7 @@ export async function planWith(
     options,
   );
   const run = runFor(loaded);
-  const made = await interruptibly(pool, options.signal, async () => {
+  const { plan: made, errors } = await interruptibly(pool, options.signal, async () => {
     await validate(run, { asksProviders: false });
     return makePlan(run, state, request, progressOf(options.onEvent));
   });
@@ -134,6 +144,8 @@ export async function planWith(
       time: planTime.toISOString().replace(".000Z", "Z"),
     },
   };
+  const planned = { plan, configuration: run.configuration, schemas: pool };
+  if (errors.length > 0) throw new IncompletePlan(errors, planned);
   requireSound(plan, run);
-  return { planned: { plan, configuration: run.configuration, schemas: pool }, run };
+  return { planned, run };
 }

@@ -1,4 +1,5 @@
 import { parseAddress } from "../addresses/parse.ts";
+import { configurationOf } from "../config/configuration.ts";
 import type { LockEntry } from "../install/providers/lock-file.ts";
 import type { Listener } from "../plan/events.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
@@ -45,7 +46,8 @@ export class Workspace {
   validate(onEvent?: Listener): Promise<void> {
     return this.#withPool(async (pool) => {
       const loaded = await loadWorkspaceConfiguration(this.#options, { onEvent });
-      const run = runOf(loaded, pool, { onEvent }, { variables: new Map(), planTime: undefined });
+      const configuration = () => configurationOf(loaded, { keepsMistakes: true });
+      const run = runOf({ ...loaded, configuration }, pool, { onEvent }, { variables: new Map(), planTime: undefined });
       await loadProviders(this.#options, pool, loaded, undefined, onEvent);
       await validate(run, { asksProviders: true });
     });

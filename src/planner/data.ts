@@ -3,10 +3,9 @@ import { expansionName, type Node, type NodeOf } from "../config/node.ts";
 import { type Reach, reachThrough } from "../config/reach.ts";
 import { remember } from "../graph/maps.ts";
 import type { Reason } from "../plan/plan.ts";
-import { absent, markedLike } from "../providers/lifecycle/stored.ts";
-import { proposeDataState } from "../providers/rules/propose.ts";
+import { absent } from "../providers/lifecycle/stored.ts";
 import { conditionsOf } from "../scope/check-ledger.ts";
-import { readData, toleratingCheckFailure } from "../scope/data-source.ts";
+import { readData, toleratingCheckFailure, unreadData } from "../scope/data-source.ts";
 import { type Instance, testPostconditions, testPreconditions, validConfig } from "../scope/instance.ts";
 import { nodeNamed } from "../scope/names.ts";
 import type { Run } from "../scope/run.ts";
@@ -60,7 +59,7 @@ async function readOrDefer(planning: Planning, instance: Instance, { ref, channe
 
   const reason = whyDeferred(planning, instance, config);
   if (reason) {
-    const after = markedLike(schema.block, proposeDataState(schema.block, config), config);
+    const after = unreadData(channel, config).value;
     if (request.mode === "normal") {
       book.store({ address }, ref, undefined);
       planRead(reason, after);
@@ -72,7 +71,7 @@ async function readOrDefer(planning: Planning, instance: Instance, { ref, channe
   const read = await toleratingCheckFailure(scope, instance, () =>
     progress.track({ address, result: ({ value }) => value }, "read", () => readData(channel, config)),
   );
-  const value = read?.value ?? markedLike(schema.block, proposeDataState(schema.block, config), config);
+  const { value } = read ?? unreadData(channel, config);
   book.store({ address }, ref, read?.stored);
   if (node.resource.check !== undefined && request.mode === "normal") planRead("read_because_check_nested", value);
   await testPostconditions(scope, instance, value, verdicts);

@@ -63,7 +63,7 @@ async function fetching<T>(
   const fetch: Fetch = async (address, provider, keyFor) => {
     const channel = await connections.channel(address, provider);
     const { schema } = channel;
-    const object = await importObject(progress, { address, ref: provider, channel }, keyFor(schema));
+    const { object } = await importObject(progress, { address, ref: provider, channel }, keyFor(schema));
     const current = encodeStored(object, schema, {
       tainted: false,
       dependencies: noBlocks,

@@ -59,17 +59,13 @@ async function planChange(planning: Planning, instance: Instance, subject: Subje
   const { ref, channel } = subject;
   const stored = book.stored.get(address.id)?.current;
   const wanted = imports.settle(address, stored ? "already-managed" : "imported");
-  const importing = wanted && !stored ? importKeyOf(wanted, channel.schema) : undefined;
-  const prior = stored
-    ? await refreshStored(planning, subject, stored)
-    : importing
-      ? await importObject(progress, subject, importing)
-      : absent(channel.schema);
+  const key = wanted && !stored ? importKeyOf(wanted, channel.schema) : undefined;
+  const imported = key && (await importObject(progress, subject, key));
+  const prior = stored ? await refreshStored(planning, subject, stored) : (imported?.object ?? absent(channel.schema));
 
   const verdicts = await testPreconditions(scope, instance);
   const tainted = stored?.tainted ?? false;
   const { planned, ...decision } = await decide(planning, instance, subject, prior, tainted);
-  if (decision.action === "delete-then-create") requireDestroyable(node, address.id);
 
   // An object that changes keeps the dependencies that it has, since they order its delete.
   const standing = { ...stored, ...facts.of(node), tainted };
@@ -89,8 +85,9 @@ async function planChange(planning: Planning, instance: Instance, subject: Subje
     beforeIdentity: prior.identity,
     afterIdentity: planned.identity,
     private: planned.private,
-    importing,
+    importing: imported?.key,
   });
+  if (decision.action === "delete-then-create") requireDestroyable(node, address.id);
   await testPostconditions(scope, instance, planned.value, verdicts);
   return planned.value;
 }

@@ -42,9 +42,7 @@ export function outputChanges(planning: Planning, { outputs }: State): OutputCha
   const { scope, request, choice } = planning;
   const declared = scope.run.configuration.root.module.outputs;
   const selected = selectedOutputs(planning);
-  const names = new Set(selected.map(({ output }) => output.name));
-  const goes = (name: string): boolean =>
-    request.mode === "destroy" ? !choice.isPartial || names.has(name) : !choice.isPartial && !declared.has(name);
+  const goes = (name: string): boolean => !choice.isPartial && (request.mode === "destroy" || !declared.has(name));
   const removals = [...outputs].flatMap(([name, stored]) => (goes(name) ? [removalOf(name, stored)] : []));
   const updates = selected.flatMap((node) => {
     const { name, sensitive } = node.output;

@@ -1,9 +1,8 @@
 import { providerBlockId } from "../addresses/provider.ts";
 import { selects } from "../addresses/selector.ts";
-import { Problems } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, Failure } from "../diagnostics/diagnostic.ts";
 import type { Change, Plan, Selection } from "../plan/plan.ts";
 import type { Progress } from "../plan/progress.ts";
-import { nodeNamed } from "../scope/names.ts";
 import type { Run } from "../scope/run.ts";
 import type { State } from "../state/state.ts";
 import { Book } from "./book.ts";
@@ -22,20 +21,19 @@ import {
 import { order } from "./order.ts";
 import { outputChanges } from "./outputs.ts";
 import type { Planning, PlanRequest } from "./planning.ts";
-import { type Placed, relevantAttributes } from "./relevant.ts";
+import { changingNodes, relevantAttributes } from "./relevant.ts";
 import { choose } from "./selection.ts";
 import { type Survey, survey } from "./survey.ts";
 import { walk } from "./walk.ts";
 
 /** The mistakes that show only once the declared instances are known. */
-function requireConsistent({ scope, imports, choice, book }: Planning): void {
-  const problems = new Problems();
-  movesFromDeclared(scope.run.configuration, scope.expansions).forEach(problems.add);
+function inconsistencies({ scope, imports, choice, book }: Planning): Diagnostic[] {
+  const problems = movesFromDeclared(scope.run.configuration, scope.expansions);
   for (const wanted of imports.unsettled()) {
-    if (choice.has(wanted.to)) problems.add(importTargetMissing(wanted));
+    if (choice.has(wanted.to)) problems.push(importTargetMissing(wanted));
     else imports.settle(wanted.to, book.stored.get(wanted.to.id)?.current ? "already-managed" : "not-selected");
   }
-  problems.throwIfFailed();
+  return problems;
 }
 
 /** Warns of each address that matched nothing, and gives them all. */
@@ -52,19 +50,17 @@ function unmatchedOf(
     ({ text }) => selection?.matched.get(text)?.length === 0,
   );
   const known = idle.length + empty.length > 0 ? knownAddresses(planning, found) : [];
-  for (const one of empty)
-    scope.run.warn(unmatchedAddress(request.targets.length > 0 ? "-target" : "-exclude", one, known));
+  const flag = request.targets.length > 0 ? "-target" : "-exclude";
+  for (const one of empty) scope.run.warn(unmatchedAddress(flag, one, known));
   for (const one of idle) scope.run.warn(unmatchedReplace(one, known));
   return [...empty, ...idle].map(({ text }) => text);
 }
 
+/** With errors, the plan holds only what was decided before them. It can be shown, and nothing else. */
+export type Draft = { readonly plan: Omit<Plan, "basis">; readonly errors: readonly Diagnostic[] };
+
 /** Decides everything that an apply will do. The engine adds the basis, and has the result checked. */
-export async function makePlan(
-  run: Run,
-  state: State,
-  request: PlanRequest,
-  progress: Progress,
-): Promise<Omit<Plan, "basis">> {
+export async function makePlan(run: Run, state: State, request: PlanRequest, progress: Progress): Promise<Draft> {
   const { configuration, warn } = run;
   const { graph } = configuration;
   const { mode } = request;
@@ -73,16 +69,15 @@ export async function makePlan(
   const choice = choose(request, configuration, facts, moves.instances);
   if (choice.isPartial) {
     warn(partialPlanNotice());
-    const problems = new Problems();
-    uncoveredMoves(request, moves).forEach(problems.add);
-    problems.throwIfFailed();
+    const uncovered = uncoveredMoves(request, moves);
+    if (uncovered.length > 0) throw new Failure(uncovered);
   }
 
   const [book, imports] = [new Book(moves, choice.has), new Imports()];
-  const { planning, changing } = await walk(run, progress, { request, facts, choice, book, imports });
+  const planning = await walk(run, progress, { request, facts, choice, book, imports });
   const { scope } = planning;
-  requireConsistent(planning);
-  const found = choice.isPartial || mode !== "normal" ? await survey(planning) : undefined;
+  const errors = scope.errors.length > 0 ? scope.errors : inconsistencies(planning);
+  const found = errors.length === 0 && (choice.isPartial || mode !== "normal") ? await survey(planning) : undefined;
 
   const retests = ({ address }: Change): boolean => {
     const node = graph.resources.get(address.block.id);
@@ -94,9 +89,6 @@ export async function makePlan(
   );
   const selection = choice.isPartial && found ? explainSelection(planning, changes, found) : undefined;
   const outputs = outputChanges(planning, state);
-  const changedOutputs = outputs
-    .filter(({ action }) => action === "create" || action === "update")
-    .map(({ name }): Placed => [nodeNamed(run, scope.root, `output.${name}`), scope.root]);
   const putting = changes.flatMap(({ action, address }) =>
     action === "no-op" ? [] : (graph.resources.get(address.block.id) ?? []),
   );
@@ -106,8 +98,8 @@ export async function makePlan(
     const node = graph.resources.get(to.block.id);
     return node ? providerBlockId(node.provider.ref) : "";
   });
-  [...skippedImports(outcomes), ...duplicates, ...forgottenObjects(changes)].forEach(warn);
-  return {
+  if (errors.length === 0) [...skippedImports(outcomes), ...duplicates, ...forgottenObjects(changes)].forEach(warn);
+  const plan = {
     mode,
     prior: { ...state, instances: book.prior },
     expansions: scope.expansions,
@@ -120,8 +112,9 @@ export async function makePlan(
     imports: outcomes,
     selection,
     replace: request.replace.map(({ text }) => text),
-    unmatched: unmatchedOf(planning, changes, selection, found),
+    unmatched: errors.length === 0 ? unmatchedOf(planning, changes, selection, found) : [],
     checks: scope.checks.results(),
-    relevant: mode === "destroy" ? [] : relevantAttributes(run, [...changing, ...changedOutputs]),
+    relevant: relevantAttributes(run, changingNodes(planning, changes, outputs)),
   };
+  return { plan, errors };
 }

@@ -54,15 +54,17 @@ export async function refreshStored(
   return after;
 }
 
+/** The key comes back as the provider completed it. */
 export async function importObject(
   progress: Progress,
   { address, channel }: Subject,
   key: ImportKey,
-): Promise<LiveObject> {
+): Promise<{ object: LiveObject; key: ImportKey }> {
   const label = "id" in key ? { name: "id", value: key.id } : undefined;
   const stub = await progress.track({ address, label }, "import", () => importStub(channel, key));
   const object = await progress.track({ address, value: stub.value }, "refresh", () => refreshObject(channel, stub));
-  if (object.value.kind !== "null") return object;
+  if (object.value.kind !== "null")
+    return { object, key: "id" in key ? key : { identity: stub.identity ?? key.identity } };
   throw failure(
     "Cannot import non-existent remote object",
     `The provider found no object for ${address.id}. Check the ${"id" in key ? "id" : "identity"}, and the provider's region or endpoint.`,

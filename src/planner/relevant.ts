@@ -1,31 +1,25 @@
-import { addressOf } from "../addresses/address.ts";
+import { addressOf, ancestorAt, childInstance, type ModuleInstance } from "../addresses/address.ts";
 import { keyOfStep } from "../addresses/parse.ts";
 import { pathStepOf } from "../config/blocks/lifecycle.ts";
 import type { Edge, Node, NodeOf } from "../config/node.ts";
 import { referenceOf } from "../config/references.ts";
 import { remember } from "../graph/maps.ts";
-import type { Plan } from "../plan/plan.ts";
-import { enclosing, type Frame } from "../scope/frame.ts";
+import type { Change, OutputChange, Plan } from "../plan/plan.ts";
 import { rangeAt } from "../scope/layout.ts";
 import type { Run } from "../scope/run.ts";
 import type { Traversal } from "../syntax/tree.ts";
 import { formatPath, type Path } from "../values/path.ts";
 import { sortedByKey } from "../values/text.ts";
+import type { Planning } from "./planning.ts";
 
-export type Placed = readonly [Node, Frame];
+type Placed = readonly [Node, ModuleInstance];
 
-const framesBelow = (top: Frame, { tree }: Node): Frame[] =>
-  tree.path
-    .slice(top.tree.path.length)
-    .reduce((frames, call) => frames.flatMap(({ calls }) => calls.get(call)?.frames ?? []), [top]);
+type Attribute = Plan["relevant"][number];
 
-function attributeNamed(node: NodeOf<"resource">, frame: Frame, traversal: Traversal): Plan["relevant"][number] {
+function attributeNamed(node: NodeOf<"resource">, module: ModuleInstance, traversal: Traversal): Attribute {
   const steps = traversal.steps.slice(referenceOf(traversal).steps);
   const key = keyOfStep(steps[0]) ?? null;
-  return {
-    resource: addressOf(node.block, frame.instance, key).id,
-    path: steps.slice(key === null ? 0 : 1).map(pathStepOf),
-  };
+  return { resource: addressOf(node.block, module, key).id, path: steps.slice(key === null ? 0 : 1).map(pathStepOf) };
 }
 
 /** The references in the argument at a path, or in all of the block if there is no path. */
@@ -37,29 +31,59 @@ function edgesBehind({ providers }: Run, node: NodeOf<"resource">, path: Path): 
   return node.edges.filter(({ traversal }) => traversal && isInside(traversal));
 }
 
-/** The attributes that feed the nodes that change, directly or through other values. */
-export function relevantAttributes(run: Run, changing: Iterable<Placed>): Plan["relevant"] {
-  const found = new Map<string, Plan["relevant"][number]>();
-  const followed = new Map<Frame, Set<Edge | Node>>();
-  const isNew = (frame: Frame, what: Edge | Node): boolean => {
-    const seen = remember(followed, frame, () => new Set());
+/** The resources and root outputs that change, and the outputs of modules, which no state holds. */
+export function* changingNodes(
+  { scope, request }: Planning,
+  changes: readonly Change[],
+  outputs: readonly OutputChange[],
+): Generator<Placed> {
+  for (const { action, address } of changes) {
+    const node = scope.run.configuration.graph.resources.get(address.block.id);
+    if (node && action !== "no-op") yield [node, address.module];
+  }
+  const changed = new Set(outputs.flatMap(({ name, action }) => (action === "no-op" ? [] : name)));
+  const frames = request.mode === "destroy" ? [] : [scope.root];
+  for (const { values, calls, instance, caller, tree } of frames) {
+    for (const call of calls.values()) for (const frame of call.frames) frames.push(frame);
+    for (const [node, value] of values) {
+      if (node.kind !== "output" || node.tree !== tree) continue;
+      if (caller ? value.kind !== "null" : changed.has(node.output.name)) yield [node, instance];
+    }
+  }
+}
+
+/**
+ * The attributes that feed some nodes, directly or through other values. As in Terraform's `relevant_attributes`,
+ * an address has only the keys that are written out in the references that lead to it.
+ */
+export function relevantAttributes(run: Run, starts: Iterable<Placed>): Attribute[] {
+  const found = new Map<string, Attribute>();
+  const queue: { readonly edges: readonly Edge[]; readonly module: ModuleInstance }[] = [];
+  const followed = new Map<string, Set<Edge | Node>>();
+  const isNew = (what: Edge | Node, { id }: ModuleInstance): boolean => {
+    const seen = remember(followed, id, () => new Set());
     return !seen.has(what) && Boolean(seen.add(what));
   };
-  const queue = Array.from(changing, ([{ edges }, frame]) => ({ edges, frame }));
-  for (const { edges, frame } of queue) {
+  const follow = (node: Node, module: ModuleInstance): void => {
+    if (isNew(node, module)) queue.push({ edges: node.edges, module });
+  };
+
+  for (const [node, module] of starts) follow(node, module);
+  for (const { edges, module } of queue) {
     for (const edge of edges) {
       const { to, kind, traversal, shared } = edge;
-      const top = enclosing(frame, shared);
-      if (kind !== "value" || (!traversal && to.kind !== "output") || !isNew(top, to.kind === "resource" ? edge : to))
-        continue;
-      for (const inner of framesBelow(top, to)) {
-        if (to.kind !== "resource" || !traversal) queue.push({ edges: to.edges, frame: inner });
-        else {
-          const attribute = attributeNamed(to, inner, traversal);
-          found.set(attribute.resource + formatPath(attribute.path), attribute);
-          queue.push({ edges: edgesBehind(run, to, attribute.path), frame: inner });
-        }
-      }
+      const here = ancestorAt(module, shared);
+      if (kind !== "value" || !traversal || to.kind === "expansion" || !isNew(edge, here)) continue;
+      const reference = referenceOf(traversal);
+      if (reference.kind === "module") {
+        const inner = childInstance(here, reference.name, keyOfStep(traversal.steps[1]) ?? null);
+        const outputs = to.kind === "module" ? to.edges.map((one) => one.to) : [to];
+        for (const output of outputs) if (output.kind === "output") follow(output, inner);
+      } else if (to.kind === "resource") {
+        const attribute = attributeNamed(to, here, traversal);
+        found.set(attribute.resource + formatPath(attribute.path), attribute);
+        queue.push({ edges: edgesBehind(run, to, attribute.path), module: here });
+      } else follow(to, here);
     }
   }
   return [...sortedByKey(found).values()];

@@ -36,8 +36,6 @@ export async function planRemoval(
   const { scope, book } = planning;
   const { address, deposed, ref, channel } = subject;
   const forgets = isForgotten(planning, address);
-  if (deposed === undefined)
-    requireDestroyable(scope.run.configuration.graph.resources.get(address.block.id), address.id);
   const asks = !forgets && scope.run.providers.provider(ref.source).plansDestroy;
   book.addChange({
     address,
@@ -51,6 +49,8 @@ export async function planRemoval(
     beforeIdentity: object.identity,
     private: asks ? await planDelete(channel, object) : object.private,
   });
+  const node = scope.run.configuration.graph.resources.get(address.block.id);
+  if (deposed === undefined) requireDestroyable(node, address.id);
 }
 
 const KEY_KINDS = { count: "number", for_each: "string" } as const;

@@ -13,7 +13,6 @@ import { expandImport } from "./imports.ts";
 import { planManaged } from "./managed.ts";
 import { selectedOutputs } from "./outputs.ts";
 import type { Planning } from "./planning.ts";
-import type { Placed } from "./relevant.ts";
 import { planLeftovers } from "./removal.ts";
 
 type Preparation = Omit<Planning, "scope" | "connections" | "progress">;
@@ -36,32 +35,21 @@ async function planSelected(planning: Planning): Promise<void> {
   };
   const resources = nodes.flatMap((node) => (node.kind === "resource" && choice.touches(node.id) ? [node] : []));
   const variables = nodes.filter(({ kind, tree }) => kind === "variable" && !tree.caller);
-  if (request.mode === "destroy") await all<unknown>([...resources.map(whereSelected), ...variables.map(everywhere)]);
-  else if (!choice.isPartial) await all(nodes.map(everywhere));
-  else
-    await all<unknown>([
-      ...resources.map(whereSelected),
-      ...[...variables, ...selectedOutputs(planning)].map(everywhere),
-    ]);
+  const others = request.mode === "destroy" ? variables : [...variables, ...selectedOutputs(planning)];
+  if (request.mode !== "destroy" && !choice.isPartial) await all(nodes.map(everywhere));
+  else await all<unknown>([...resources.map(whereSelected), ...others.map(everywhere)]);
 }
 
-/** Plans every selected object. Gives the resources that have changes, too. */
-export async function walk(
-  run: Run,
-  progress: Progress,
-  preparation: Preparation,
-): Promise<{ planning: Planning; changing: Placed[] }> {
+/** Plans every selected object. Whatever fails is in the scope's errors. */
+export async function walk(run: Run, progress: Progress, preparation: Preparation): Promise<Planning> {
   const { request, choice, book, imports } = preparation;
-  const changing: Placed[] = [];
 
   const planInstance = async (instance: Instance): Promise<Value> => {
-    const { address, node, frame } = instance;
+    const { address } = instance;
     if (address.block.mode === "ephemeral") return leases.open(instance);
     book.declared.set(address.id, address);
     if (!choice.has(address)) return skip(planning, instance);
-    const value = await (address.block.mode === "data" ? planData : planManaged)(planning, instance);
-    if ((book.changeAt(address)?.action ?? "no-op") !== "no-op") changing.push([node, frame]);
-    return value;
+    return (address.block.mode === "data" ? planData : planManaged)(planning, instance);
   };
   const visit = async (node: Node, frame: Frame): Promise<void> => {
     if (node.kind === "resource") scope.checks.reach(node);
@@ -89,8 +77,7 @@ export async function walk(
   } finally {
     await leases.close();
   }
-  scope.throwIfFailed();
-  if (!choice.isPartial && request.mode !== "destroy")
-    for (const node of run.configuration.graph.nodes) scope.checks.reach(node);
-  return { planning, changing };
+  const wentEverywhere = !choice.isPartial && request.mode !== "destroy";
+  for (const node of wentEverywhere ? run.configuration.graph.nodes : []) scope.checks.reach(node);
+  return planning;
 }

@@ -137,6 +137,8 @@ export class Scope {
     return once(this.#ready, frame, node, async () => {
       // Unwinds the stack, which a long chain of references would otherwise overflow.
       await undefined;
+      const mistakes = this.run.configuration.graph.mistakes.get(node);
+      if (mistakes) return this.attempt(() => Promise.reject(new Failure(mistakes)));
       const follows = ({ kind }: Edge): boolean => this.phase.keepsOrder || kind === "value";
       const tasks = node.edges.filter(follows).map(({ to, shared }) => this.ensureBelow(to, enclosing(frame, shared)));
       return (await all(tasks)).every(Boolean);

@@ -64,7 +64,13 @@ function driftSection(entries: readonly string[], { mode }: Plan, style: Style):
   ].join("");
 }
 
-function changesSection(changes: readonly Change[], schemas: SchemaLookup, escaped: Secrets, style: Style): string {
+function changesSection(
+  changes: readonly Change[],
+  schemas: SchemaLookup,
+  escaped: Secrets,
+  style: Style,
+  heading = "plumb will perform the following actions:",
+): string {
   const actions = new Set(changes.map(({ action }) => action));
   const legend = LEGEND.filter(([action]) => actions.has(action))
     .map(([action, meaning]) => `${actionSymbol(action, style)} ${meaning}\n`)
@@ -74,7 +80,7 @@ function changesSection(changes: readonly Change[], schemas: SchemaLookup, escap
   );
   return [
     legend && `\nResource actions are indicated with the following symbols:\n${legend}`,
-    "\nplumb will perform the following actions:\n",
+    `\n${heading}\n`,
     entries.join(""),
     `\n${style.bold("Plan:")} ${plannedCounts(tallyOfChanges(changes))}\n`,
   ].join("");
@@ -135,6 +141,13 @@ function printChanges(planned: Planned, style: Style): string {
 /** Up to the `Plan:` line and the outputs, the text is Terraform's. What plumb has to add comes after. */
 export const printPlan = (planned: Planned, style: Style): string =>
   printChanges(planned, style) + printExplanations(planned.plan, style);
+
+/** What planning had decided when it failed. */
+export function printIncompletePlan({ plan, schemas }: Planned, style: Style): string {
+  const changes = plan.changes.filter(isShown);
+  const heading = "plumb planned the following actions, but then encountered a problem:";
+  return changes.length === 0 ? "" : changesSection(changes, schemas, escapedInPlan(plan), style, heading);
+}
 
 /** What to do next with a plan that has changes. */
 export function printNextStep(savedTo: string | undefined, style: Style): string {

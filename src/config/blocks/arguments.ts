@@ -8,6 +8,7 @@ import { ConversionError, convert } from "../../values/convert.ts";
 import { boolType, stringType, type Type } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import type { Condition, LocalProvider, Repetition } from "../module.ts";
+import { stepsOf } from "../steps.ts";
 
 export const unlabelled = (...types: string[]): [string, string[]][] => types.map((type) => [type, []]);
 
@@ -118,13 +119,9 @@ export function conditionsOf(content: BodyContent, type: string): Condition[] {
 export function localProviderOf(written: Expression): LocalProvider {
   const expression = unquoted(written);
   const at = written.range;
-  const traversal = asTraversal(expression.kind === "index" ? expression.collection : expression);
-  const [alias, fixedKey, extra] = traversal?.steps ?? [];
-  if (traversal && !alias) return { name: traversal.root, alias: undefined, key: undefined, at };
-  if (traversal && alias?.kind === "attribute" && !extra) {
-    const named = { name: traversal.root, alias: alias.name, at };
-    if (!fixedKey) return { ...named, key: expression.kind === "index" ? expression.key : undefined };
-    if (fixedKey.kind === "string") return { ...named, key: { kind: "string", value: fixedKey.key, range: at } };
+  const [name, alias, key, extra] = stepsOf(asTraversal(expression) ?? expression) ?? [];
+  if (typeof name === "string" && typeof alias !== "object" && typeof key !== "string" && extra === undefined) {
+    return { name, alias, key, at };
   }
   throw failure(
     "Invalid provider configuration reference",
