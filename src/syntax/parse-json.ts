@@ -18,7 +18,9 @@ export function parseJsonValue(file: SourceFile): Expression {
 
   function unexpected(summary: string, detail: string, offset = at): Failure {
     const range = { file, start: offset, end: Math.min(offset + 1, text.length) };
-    return pastedDebris(text, offset, range) ?? failure(summary, detail, range);
+    const isComment = /^(#|\/[/*])/.test(text.slice(offset, offset + 2));
+    const cause = isComment ? "JSON has no comments." : text.trim() ? detail : "It is empty.";
+    return pastedDebris(text, offset, range) ?? failure(summary, cause, range);
   }
 
   function peek(): string | undefined {

@@ -21,6 +21,8 @@ export function pastedDebris(text: string, offset: number, at: Range): Failure |
   const character = text.charAt(offset);
   const invalid = (what: string, advice: string): Failure =>
     failure("Invalid character", `This is ${what} (${codePointName(character.charCodeAt(0))}). ${advice}`, at);
+  if (character === "\r") return invalid("a carriage return alone", "Save the file with LF or CRLF line endings.");
+  if (text.startsWith("```", offset)) return invalid("a Markdown code fence", "Remove the line.");
   if (CURLY_QUOTE.test(character)) return invalid("a curly quote", 'Replace it with a straight one (").');
   if (/[\u00a0\u202f]/.test(character)) return invalid("a non-breaking space", "Replace it with a plain space.");
   if (/[\u2000-\u200f\u2060\u3000\ufeff]/.test(character)) return invalid("an invisible character", "Remove it.");
