@@ -4,11 +4,11 @@ import type { State } from "../state/state.ts";
 import { printOutputs } from "./outputs.ts";
 import { counted } from "./prose.ts";
 import type { Style } from "./style.ts";
-import { appliedLine, tallyOfOutcome } from "./tally.ts";
+import { type ApplyCommand, appliedLine, tallyOfOutcome } from "./tally.ts";
 
 /** The line that ends a successful apply. */
-export const printApplySummary = (outcome: ApplyOutcome, mode: PlanMode, style: Style): string =>
-  `\n${style.bold(style.green(appliedLine(tallyOfOutcome(outcome), mode)))}\n`;
+export const printApplySummary = (outcome: ApplyOutcome, command: ApplyCommand, style: Style): string =>
+  `\n${style.bold(style.green(appliedLine(tallyOfOutcome(outcome), command)))}\n`;
 
 const SHORTFALLS: readonly OperationStatus[] = ["failed", "blocked", "empty"];
 

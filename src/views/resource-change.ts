@@ -31,7 +31,7 @@ export function diffOfChange(change: Change, schema: BlockSchema, escaped: Secre
   const { before } = change;
   const after = change.action === "forget" ? before : change.after;
   const forcing = pathTree(change.replacePaths ?? []);
-  return diffBlock({ before, after, forcing, relevant, secrets: secretsIn([before, after], escaped) }, schema);
+  return diffBlock({ before, after, forcing, relevant, secrets: secretsIn([before, after], escaped, schema) }, schema);
 }
 
 function deleteReason({ reason, address, movedFrom }: Change): string | undefined {

@@ -1,7 +1,7 @@
 import { type Diagnostic, isError } from "../diagnostics/diagnostic.ts";
 import type { Planned } from "../engine/workspace.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
-import type { Plan, PlanMode } from "../plan/plan.ts";
+import type { Plan } from "../plan/plan.ts";
 import type { State } from "../state/state.ts";
 import { printAccount, printAppliedOutputs, printApplySummary } from "./apply.ts";
 import { distinct, printCompactWarnings, printDiagnostic, printWarnings } from "./diagnostics.ts";
@@ -10,6 +10,7 @@ import { printPlan } from "./plan.ts";
 import { type ProgressEvent, printProgress, printStillRunning, type StartEvent } from "./progress.ts";
 import * as stream from "./stream.ts";
 import { plainStyle, type Style } from "./style.ts";
+import type { ApplyCommand } from "./tally.ts";
 
 /** The text for each thing that a run has to say: for people, or as lines of JSON. */
 export type RunFormat = {
@@ -21,7 +22,7 @@ export type RunFormat = {
   diagnostics(all: readonly Diagnostic[]): { readonly out: string; readonly err: string };
   plan(planned: Planned): string;
   savedPlan(plan: Plan): string;
-  summary(outcome: ApplyOutcome, mode: PlanMode): string;
+  summary(outcome: ApplyOutcome, command: ApplyCommand): string;
   account(outcome: ApplyOutcome): string;
   outputs(state: State): string;
 };
@@ -39,7 +40,7 @@ export const textFormat = (style: Style, { compactWarnings }: { compactWarnings:
   },
   plan: (planned) => printPlan(planned, style),
   savedPlan: () => "",
-  summary: (outcome, mode) => printApplySummary(outcome, mode, style),
+  summary: (outcome, command) => printApplySummary(outcome, command, style),
   account: (outcome) => printAccount(outcome, style),
   outputs: (state) => printAppliedOutputs(state, style),
 });

@@ -19,7 +19,10 @@ function printObject(instance: StoredInstance, object: StoredObject, remark: str
   const { address, provider } = instance;
   const schema = schemas.resource(provider.source, address.block);
   const { value } = decodeStored(object, schema);
-  const diff = diffBlock({ before: value, after: value, secrets: secretsIn([value], escaped) }, schema.block);
+  const diff = diffBlock(
+    { before: value, after: value, secrets: secretsIn([value], escaped, schema.block) },
+    schema.block,
+  );
   return `# ${address.id}:${remark}\n${blockHeader(address)} ${printDiff(diff, layoutOf(style))}\n`;
 }
 

@@ -4,7 +4,7 @@ import { type Diagnostic, isError } from "../diagnostics/diagnostic.ts";
 import type { Activity, Label } from "../plan/events.ts";
 import { plainJson } from "../plan/json/values.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
-import { type Change, isReplace, type Plan, type PlanMode, type Reason } from "../plan/plan.ts";
+import { type Change, isReplace, type Plan, type Reason } from "../plan/plan.ts";
 import type { State } from "../state/state.ts";
 import { type WritableJson, writeJson } from "../values/json.ts";
 import { typeToJson } from "../values/json-codec.ts";
@@ -13,7 +13,7 @@ import { escapedInState, holdsSecret } from "./diff/secrets.ts";
 import { isShown } from "./plan.ts";
 import { type ProgressEvent, printProgress, printStillRunning, type StartEvent, subjectOf } from "./progress.ts";
 import { plainStyle } from "./style.ts";
-import { appliedLine, plannedCounts, tallyOfChanges, tallyOfOutcome } from "./tally.ts";
+import { type ApplyCommand, appliedLine, plannedCounts, tallyOfChanges, tallyOfOutcome } from "./tally.ts";
 import { diagnosticJson } from "./validation.ts";
 
 // The `-json` output of plan and apply: one object a line, in Terraform's machine-readable UI format.
@@ -141,10 +141,9 @@ export function streamPlan(plan: Plan): string {
   ].join("");
 }
 
-export function streamApplySummary(outcome: ApplyOutcome, mode: PlanMode): string {
+export function streamApplySummary(outcome: ApplyOutcome, operation: ApplyCommand): string {
   const tally = tallyOfOutcome(outcome);
-  const operation = mode === "destroy" ? "destroy" : "apply";
-  return line("change_summary", appliedLine(tally, mode), { changes: { ...tally, operation } });
+  return line("change_summary", appliedLine(tally, operation), { changes: { ...tally, operation } });
 }
 
 export function streamOutputs(state: State): string {

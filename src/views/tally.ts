@@ -1,5 +1,5 @@
 import type { ApplyOutcome, OperationOutcome } from "../plan/outcome.ts";
-import { type Action, type Change, isReplace, type PlanMode } from "../plan/plan.ts";
+import { type Action, type Change, isReplace } from "../plan/plan.ts";
 
 /** The numbers of the summary lines. They count managed objects, and a replacement both adds and removes. */
 export type Tally = { readonly add: number; readonly change: number; readonly import: number; readonly remove: number };
@@ -22,8 +22,10 @@ export function tallyOfOutcome({ operations, imported }: ApplyOutcome): Tally {
 export const plannedCounts = ({ add, change, import: imports, remove }: Tally): string =>
   `${imports > 0 ? `${imports} to import, ` : ""}${add} to add, ${change} to change, ${remove} to destroy.`;
 
-export function appliedLine({ add, change, import: imports, remove }: Tally, mode: PlanMode): string {
-  if (mode === "destroy") return `Destroy complete! Resources: ${remove} destroyed.`;
+export type ApplyCommand = "apply" | "destroy";
+
+export function appliedLine({ add, change, import: imports, remove }: Tally, command: ApplyCommand): string {
+  if (command === "destroy") return `Destroy complete! Resources: ${remove} destroyed.`;
   const imported = imports > 0 ? `${imports} imported, ` : "";
   return `Apply complete! Resources: ${imported}${add} added, ${change} changed, ${remove} destroyed.`;
 }

@@ -28,7 +28,8 @@ const approvalFlags = {
   ...incidentFlags,
 };
 const applyFlags = { ...approvalFlags, ...planningFlags, ...runFlags, ...streamFlags };
-type Context = Session & Parsed<typeof applyFlags>;
+/** Terraform words the summary by the command that was typed, whatever the mode of the plan. */
+type Context = Session & Parsed<typeof applyFlags> & { readonly command?: "destroy" };
 
 const UNSETTLED = 2;
 
@@ -43,12 +44,12 @@ async function approve(planned: Planned, gate: Gate, context: Context): Promise<
 }
 
 async function conclude(plan: Plan, outcome: ApplyOutcome, gate: Gate, context: Context): Promise<number> {
-  const { flags, workspace, terminal, reporter, format, style } = context;
+  const { command = "apply", flags, workspace, terminal, reporter, format, style } = context;
   reporter.diagnostics(outcome.errors);
   const succeeded = outcome.errors.length === 0;
-  if (succeeded) terminal.out(format.summary(outcome, flags.destroy ? "destroy" : "normal"));
+  if (succeeded) terminal.out(format.summary(outcome, command));
   terminal.out(format.account(outcome));
-  if (succeeded && !flags.destroy) terminal.out(format.outputs(outcome.state));
+  if (succeeded && command === "apply") terminal.out(format.outputs(outcome.state));
   await gate.record(plan, outcome);
   if (!succeeded || !flags.verify) return succeeded ? 0 : 1;
   const verification = await verify(workspace, plan, outcome, runOptions(context));
@@ -137,7 +138,11 @@ export const destroyCommand = defineCommand({
   flags: { ...approvalFlags, refresh: planningFlags.refresh, ...selectionFlags, ...runFlags, ...streamFlags },
   lacking: [...LACKING_RUN_FLAGS, "destroy", "refresh-only", "replace"],
   run: (context) =>
-    planAndApply({ ...context, flags: { ...context.flags, destroy: true, refreshOnly: false, replace: [] } }),
+    planAndApply({
+      ...context,
+      command: "destroy",
+      flags: { ...context.flags, destroy: true, refreshOnly: false, replace: [] },
+    }),
 });
 
 export const refreshCommand = defineCommand({

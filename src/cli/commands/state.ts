@@ -52,10 +52,8 @@ export const stateListCommand = defineCommand({
     const { flags, args, terminal } = context;
     const { id } = flags;
     const all = instancesInOrder(await existingState(context));
-    const covered = new Set(args.flatMap((text) => matching(all, text)));
-    for (const instance of all) {
-      if ((args.length === 0 || covered.has(instance)) && (!id || hasId(instance, id)))
-        terminal.out(`${instance.address.id}\n`);
+    for (const instance of args.length === 0 ? all : args.flatMap((text) => matching(all, text))) {
+      if (!id || hasId(instance, id)) terminal.out(`${instance.address.id}\n`);
     }
     return 0;
   },

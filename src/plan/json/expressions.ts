@@ -34,7 +34,9 @@ function referencesOf(traversal: Traversal): string[] {
 
 export function expressionJson(expression: Expression): WritableJson {
   const traversals = traversalsOf(expression);
-  const isConstant = traversals.length === 0 && callsOf(expression).length === 0;
+  // With no names to resolve, a string in a JSON file is plain text, so Terraform gives it as a constant too.
+  const isConstant =
+    expression.range.file.name.endsWith(".json") || traversals.length + callsOf(expression).length === 0;
   return {
     constant_value: isConstant ? new Problems().attempt(() => plainJson(evaluate(expression, {}))) : undefined,
     references: unlessEmpty(traversals.flatMap(referencesOf)),

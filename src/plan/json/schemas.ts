@@ -22,10 +22,11 @@ function eachOf<T>(all: Iterable<readonly [string, T | undefined]>, write: (one:
   return unlessEmpty(sortedByKey(entries));
 }
 
-const documentation = ({ description, markdown, deprecated }: Documented) => ({
+const documentation = ({ description, markdown, deprecated, deprecation }: Documented) => ({
   description: given(description),
   description_kind: markdown ? "markdown" : "plain",
   deprecated: given(deprecated),
+  deprecation_message: given(deprecation),
 });
 
 function attributeJson(attribute: AttributeSchema): WritableJson {

@@ -59,6 +59,7 @@ export function printDiff(diff: Diff, layout: Layout): string {
   switch (diff.kind) {
     case "literal":
       if (diff.edit === "update") return diff.before + arrow + diff.after + notes;
+      if (diff.edit === "delete" && diff.before === "null") return diff.before + forcesNote(diff, layout);
       return (diff.edit === "create" ? diff.after : diff.before) + notes;
     case "heredoc": {
       const inner = deeper(layout, false);
@@ -83,7 +84,7 @@ export function printDiff(diff: Diff, layout: Layout): string {
     case "set":
       return enclose(diff, "[]", printItems(diff, deeper(layout, false)), layout);
     case "map": {
-      const inner = deeper(layout, layout.nullArrow && !diff.nested);
+      const inner = deeper(layout, layout.nullArrow && !diff.nested && diff.edit !== "delete");
       return enclose(diff, "{}", printEntries(diff.entries, "element", inner), layout);
     }
     case "object":

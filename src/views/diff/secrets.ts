@@ -1,8 +1,11 @@
 import { append } from "../../graph/maps.ts";
 import type { Plan } from "../../plan/plan.ts";
+import type { BlockSchema } from "../../providers/schema.ts";
 import type { State } from "../../state/state.ts";
 import { untypedValue } from "../../state/untyped.ts";
-import { SENSITIVE, type Value } from "../../values/value.ts";
+import { identical } from "../../values/equality.ts";
+import { markedPaths, valueAt } from "../../values/path.ts";
+import { reveal, SENSITIVE, type Value } from "../../values/value.ts";
 import { lookOf } from "./match.ts";
 
 /** Tells whether a value that has no mark gives away one that has. Providers copy secrets, and marks do not follow. */
@@ -53,10 +56,29 @@ function secretsOf(texts: readonly string[]): Secrets {
   return (value) => isScalar(value) && find(textOf(value)).length > 0;
 }
 
-/** For the text of one object: whatever it marks, besides what has escaped from others. */
-export function secretsIn(sides: readonly Value[], escaped: Secrets): Secrets {
-  const own = secretsOf(sides.flatMap((side) => scalarsOf(side, true)));
-  return (value) => own(value) || escaped(value);
+/** Where a provider has copied a whole attribute, the parts of the copy that are marked in the original. */
+function copiedParts(object: Value, { attributes }: BlockSchema): Value[] {
+  if (object.kind !== "mapping" || !(object.deepMarks & SENSITIVE)) return [];
+  const originals = [...object.entries.values()].filter(
+    ({ deepMarks, kind }) => deepMarks & SENSITIVE && kind !== "null",
+  );
+  return [...object.entries].flatMap(([name, copy]) => {
+    const { computed, optional, type } = attributes.get(name) ?? {};
+    // Two typed flags agree half of the time.
+    if (!computed || optional || type?.kind === "bool" || !copy.whollyKnown) return [];
+    const same = originals.filter((original) => original !== copy && identical(reveal(original), reveal(copy)));
+    return same.flatMap((original) => markedPaths(original, SENSITIVE).flatMap((path) => valueAt(copy, path) ?? []));
+  });
+}
+
+/** For the text of one object or output: whatever it marks, besides what has escaped from others. */
+export function secretsIn(sides: readonly Value[], escaped: Secrets, schema?: BlockSchema): Secrets {
+  const marked = sides.flatMap((side) => scalarsOf(side, true));
+  const own = secretsOf(
+    marked.filter((text) => text.length >= SHORTEST_IN_OTHER_OBJECTS || Number.isNaN(Number(text))),
+  );
+  const copies = new Set(schema && sides.flatMap((side) => copiedParts(side, schema)));
+  return (value) => copies.has(value) || own(value) || escaped(value);
 }
 
 /** The secrets that an object holds both with and without a mark. From there they reach whatever refers to it. */

@@ -4,7 +4,7 @@ import { impliedType, valueFromJson } from "../../values/json-codec.ts";
 import { formatNumber } from "../../values/number.ts";
 import { quoteText } from "../../values/text.ts";
 import { dynamicType, isPrimitive, type Type } from "../../values/type.ts";
-import type { Value } from "../../values/value.ts";
+import { nullValue, type Value } from "../../values/value.ts";
 import { lookOf, matchByContent, matchByPosition, matchInOrder } from "./match.ts";
 import {
   asCreated,
@@ -26,6 +26,10 @@ function editOf({ before, after }: Pair): Edit {
   if (!before || !after) return before ? "delete" : after ? "create" : "none";
   return after.whollyKnown && lookOf(before, false) === lookOf(after, false) ? "none" : "update";
 }
+
+/** Terraform draws an empty string as null wherever it knows the type, since the plugin SDK cannot tell them apart. */
+const emptyAsNull = (side: Value | undefined): Value | undefined =>
+  side?.kind === "string" && side.value === "" ? nullValue(side.type) : side;
 
 /** The diff of a place whose content is not to be drawn, because it is sensitive or not known yet. */
 export function diffVeiled(pair: Pair, drawOpenly: (pair: Pair) => Diff): Diff | undefined {
@@ -69,7 +73,7 @@ function diffOpenly(pair: Pair, type: Type): Diff {
         diffAttribute(entry, (set) => diffValue(set, type.attributes.get(name) ?? dynamicType)),
       );
     default:
-      return diffPrimitive(pair);
+      return diffPrimitive({ ...pair, before: emptyAsNull(pair.before), after: emptyAsNull(pair.after) });
   }
 }
 
@@ -83,17 +87,21 @@ export function diffAttribute(pair: Pair, diff: (pair: Pair) => Diff): Diff | un
   });
 }
 
-function diffUntyped(pair: Pair): Diff {
+/** Terraform does not say which part of a value with no fixed type forces a replacement. */
+function diffUntyped(forcing: Pair): Diff {
+  const pair = { ...forcing, forcing: undefined };
   const { before, after } = pair;
   const isScalar = (side: Value): boolean => side.kind === "null" || isPrimitive(side.type);
   if (before && after && before.kind !== after.kind) {
-    const nulling = (before.kind === "null" || after.kind === "null") && isScalar(before) && isScalar(after);
+    const nulling =
+      (before.kind === "null" || after.kind === "null") &&
+      [before, after].every((side) => isScalar(side) && !isMultiline(side));
     if (!nulling) return swap(pair, diffUntyped);
   }
-  const inner = (part: Pair): Diff => diffValue({ ...part, forcing: undefined }, dynamicType);
+  const inner = (part: Pair): Diff => diffValue(part, dynamicType);
   const { kind } = (exists(before) ? before : after) ?? {};
-  if (kind === "sequence") return { ...diffItems("list", pair, matchList(pair), inner), forces: false };
-  if (kind === "mapping") return { ...diffEntries("object", pair, inner), forces: false };
+  if (kind === "sequence") return diffItems("list", pair, matchList(pair), inner);
+  if (kind === "mapping") return diffEntries("object", pair, inner);
   return diffPrimitive(pair);
 }
 
@@ -111,10 +119,14 @@ export const matchSet = (pair: Pair): Match[] => matchByContent(looksOf(pair.bef
 
 function matchList(pair: Pair): Match[] {
   const [before, after] = [itemsOf(pair.before), itemsOf(pair.after)];
-  if (before.length === after.length || !before.length || !after.length) return matchByPosition(before, after);
+  if (!before.length || !after.length) return matchByPosition(before, after);
+  const [old, fresh] = [looksOf(pair.before), looksOf(pair.after)];
+  // Lists of one length are compared item by item, unless every old item is still there, as after a reordering.
+  const staying = new Set(fresh.map((look) => (look === "unknown" ? "null" : look)));
+  if (old.length === fresh.length && !old.every((look) => staying.has(look))) return matchByPosition(before, after);
   const bothMappings = (from: number, to: number): boolean =>
     before[from]?.kind === "mapping" && after[to]?.kind === "mapping";
-  return matchInOrder(looksOf(pair.before), looksOf(pair.after), bothMappings);
+  return matchInOrder(old, fresh, bothMappings);
 }
 
 export function diffItems(
@@ -165,7 +177,7 @@ function embeddedJson(side: Value | undefined): Value | undefined {
 const isMultiline = (side: Value | undefined): boolean => side?.kind === "string" && side.value.includes("\n");
 
 const linesOf = (side: Value | undefined): string[] =>
-  side?.kind === "string" ? (isMultiline(side) ? side.value.trim() : side.value).split("\n") : [];
+  side?.kind === "string" ? (isMultiline(side) ? side.value.trim() : side.value).split("\n") : [literalOf(side)];
 
 function diffLines({ before, after }: Pair, edit: Edit): Line[] {
   if (edit !== "update") return linesOf(before ?? after).map((text) => ({ edit: "none", text }));
@@ -182,10 +194,7 @@ function diffPrimitive(pair: Pair): Diff {
   const common = { edit: editOf(pair), forces: forces(pair) };
   const json = { before: embeddedJson(before), after: embeddedJson(after), secrets };
   const multiline = isMultiline(before) || isMultiline(after);
-  if (common.edit === "update") {
-    const oneIsJson = !json.before !== !json.after;
-    if (oneIsJson || (multiline && (!exists(before) || !exists(after)))) return swap(pair, diffPrimitive);
-  }
+  if (common.edit === "update" && !json.before !== !json.after) return swap(pair, diffPrimitive);
   if (json.before ?? json.after) return { ...common, kind: "json", content: diffUntyped(json) };
   if (multiline) return { ...common, kind: "heredoc", lines: diffLines(pair, common.edit) };
   return { ...common, kind: "literal", before: literalOf(before), after: literalOf(after) };
