@@ -1,6 +1,7 @@
 import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { failure } from "../diagnostics/diagnostic.ts";
+import { decodeText } from "../syntax/decode.ts";
 
 export const errorCode = (caught: unknown): string | undefined =>
   caught instanceof Error && "code" in caught ? String(caught.code) : undefined;
@@ -21,7 +22,7 @@ export const ifPresent = <T>(work: Promise<T>): Promise<T | undefined> =>
     errorCode(caught) === "ENOENT" || errorCode(caught) === "ENOTDIR" ? undefined : Promise.reject(caught),
   );
 
-export const readText = (path: string): Promise<string | undefined> => ifPresent(readFile(path, "utf8"));
+export const readText = (path: string): Promise<string | undefined> => ifPresent(readFile(path).then(decodeText));
 
 /** Makes a file's name as durable as its content. */
 export async function syncDirectory(path: string): Promise<void> {

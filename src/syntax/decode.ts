@@ -8,14 +8,21 @@ export function decodeSource(name: string, bytes: Uint8Array): SourceFile {
   if (bytes.length > MAX_FILE_BYTES) throw fileTooLarge(name);
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const order = utf16Order(buffer);
-  const decoded = order ? decodeUtf16(buffer, order) : buffer.toString("utf8");
-  const text = decoded.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+  const text = decodeText(buffer)
+    .replace(/^\uFEFF/, "")
+    .replaceAll("\r\n", "\n");
   if (order ? buffer.length % 2 === 0 && text.isWellFormed() : isUtf8(buffer)) return { name, text };
 
   const file = { name, text: text.toWellFormed() };
   const start = Math.max(0, file.text.indexOf("\uFFFD"));
   const found = order ? "This is not valid UTF-16" : "This is not UTF-8; it may be Latin-1 or Windows-1252";
   throw failure("Invalid character encoding", `${found}. Save the file as UTF-8.`, { file, start, end: start + 1 });
+}
+
+/** For files that programs write, which a shell's redirection can still turn into UTF-16. Nothing else is changed. */
+export function decodeText(buffer: Buffer): string {
+  const order = utf16Order(buffer);
+  return order ? decodeUtf16(buffer, order) : buffer.toString("utf8");
 }
 
 /** Without a byte-order mark, the zero half of the first character gives UTF-16 away. */
@@ -35,7 +42,7 @@ function decodeUtf16(buffer: Buffer, order: "little" | "big"): string {
 export function encodeLike(original: Uint8Array, text: string): Buffer {
   const buffer = Buffer.from(original.buffer, original.byteOffset, original.length);
   const order = utf16Order(buffer);
-  const before = order ? decodeUtf16(buffer, order) : buffer.toString("utf8");
+  const before = decodeText(buffer);
   const mark = before.startsWith("\uFEFF") ? "\uFEFF" : "";
   const after = mark + (/^[^\n]*\r\n/.test(before) ? text.replaceAll("\n", "\r\n") : text);
   const bytes = Buffer.from(after, order ? "utf16le" : "utf8");

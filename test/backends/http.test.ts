@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { readState } from "../../src/state/recovery.ts";
 import { scratch } from "../support/scratch.ts";
@@ -72,10 +74,10 @@ test("a redirect that would turn a write into a read is an error", async () => {
   await expect(storeOf(backend).write("{}")).rejects.toThrow(/HTTP 302/);
 });
 
-test("certificates are checked, in both directions", async () => {
+test("certificates are checked, in both directions and through a proxy", async () => {
   const directory = scratch();
   const request =
-    "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+    "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1,DNS:state.test";
   execFileSync("openssl", request.split(" "), { cwd: directory, stdio: "ignore" });
   const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(directory, name), "utf8"));
   const mutual = (handler) => createServer({ key, cert, ca: cert, requestCert: true }, handler);
@@ -86,6 +88,17 @@ test("certificates are checked, in both directions", async () => {
   await expect(read({ client_ca_certificate_pem: cert })).rejects.toThrow(/Failed to reach/);
   expect(await read({ ...client, client_ca_certificate_pem: cert })).toBeUndefined();
   expect(await read({ ...client, skip_cert_verification: true })).toBeUndefined();
+
+  const proxy = await serve(() => {});
+  onTestFinished(proxy.stop);
+  proxy.server.on("connect", (_, socket) => {
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    pipeline(socket, connect(new URL(backend.settings.address).port, "127.0.0.1"), socket, () => {});
+  });
+  const settings = { ...client, client_ca_certificate_pem: cert, address: "https://state.test/a" };
+  const proxied = storeOf({ type: "http", settings, env: { HTTPS_PROXY: proxy.url } });
+  await proxied.write("{}");
+  expect(await proxied.read()).toBe("{}");
 });
 
 test("workspaces and other backends are refused by name", async () => {

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
@@ -65,6 +65,19 @@ describeBackends((server, type) => {
         expect((await ended).status).toBe(0);
       }
     });
+  });
+
+  test("a saved plan applies, and another module reads its outputs", async () => {
+    const backend = await server.fresh();
+    const { must } = await initialized({ "main.tf": 'output "a" { value = "shared" }' }, backend);
+    await must("plan -out=saved");
+    await must("apply saved");
+    const reader = `data "terraform_remote_state" "it" {
+      backend = "${type}"
+      config  = ${JSON.stringify(backend.settings)}
+    }
+    output "b" { value = data.terraform_remote_state.it.outputs.a }`;
+    expect(await project({ "main.tf": reader }).must("plan", { env: backend.env })).toMatch(/b = "shared"/);
   });
 
   test("a local state migrates there and back", async () => {
@@ -134,6 +147,28 @@ describe("a create in doubt", () => {
     write({ "import.tf": block });
     await must("apply -auto-approve");
     expect(await must("state recover")).toMatch(/No create is in doubt/);
+  });
+});
+
+test("a state that PowerShell saved as UTF-16 is read", async () => {
+  const { must, write } = project({ "main.tf": 'resource "terraform_data" "a" { input = "Zoë" }' });
+  await must("apply -auto-approve");
+  write({ "terraform.tfstate": Buffer.from(`\uFEFF${await must("state pull")}`.replaceAll("\n", "\r\n"), "utf16le") });
+  await must("plan -detailed-exitcode");
+});
+
+describeWith("providers", "a provider that is killed during a create", () => {
+  test.runIf(process.platform === "linux")("leaves that create in doubt", async () => {
+    const env = { TF_CLI_CONFIG_FILE: tools("providers").cliConfig };
+    const { must, start, has } = project({ "main.tf": 'resource "time_sleep" "a" { create_duration = "60s" }' });
+    await must("init", { env });
+    const { child, ended } = start("apply -auto-approve");
+    await vi.waitUntil(() => has("terraform.tfstate.journal"), 30_000);
+    await sleep(1000);
+    const children = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").trim().split(" ");
+    for (const pid of children.filter(Boolean)) process.kill(Number(pid), "SIGKILL");
+    expect((await ended).status).toBe(1);
+    expect(await must("plan")).toMatch(/A create of time_sleep.a is in doubt/);
   });
 });
 
