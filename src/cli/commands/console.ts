@@ -1,5 +1,6 @@
 import { diagnosticsOf } from "../../diagnostics/diagnostic.ts";
 import { isUnfinished, readQuery } from "../../language/console.ts";
+import { printDiagnostic } from "../../views/diagnostics.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { runFlags, runOptions } from "../options.ts";
@@ -29,7 +30,7 @@ export const consoleCommand = defineCommand({
       onEvent: (event) => (interactive || event.kind === "warning" ? reporter.event(event) : undefined),
     });
     if (interactive) reporter.diagnostics();
-    else reporter.takeWarnings();
+    else for (const warning of reporter.takeWarnings()) terminal.err(printDiagnostic(warning, context.style));
 
     for await (const entry of entries(interactive, signal)) {
       if (entry.trim() === "exit") break;
