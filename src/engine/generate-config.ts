@@ -1,9 +1,12 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { SourceFile } from "../diagnostics/source.ts";
 import type { AttributeSchema, BlockSchema, Nesting } from "../providers/schema.ts";
 import { formatSource } from "../syntax/format.ts";
 import { CodecError } from "../values/codec.ts";
 import { JsonError, parseJson, writeJson } from "../values/json.ts";
 import { impliedType, valueFromJson, valueToJson } from "../values/json-codec.ts";
 import { partAt } from "../values/path.ts";
+import { sortedByKey } from "../values/text.ts";
 import { SENSITIVE, stringValue, type Value } from "../values/value.ts";
 import { literalOf } from "./literal.ts";
 import type { ImportedObject } from "./options.ts";
@@ -53,7 +56,8 @@ function bodyText(object: Value, schema: BlockSchema, isResource = false): strin
     // The plugin SDK declares every resource's id as optional, though none may be set.
     const settable = required || (optional && !deprecated && !(isResource && name === "id" && computed));
     const value = partAt(object, name);
-    return settable && value ? `${name} = ${attributeText(value, attribute)}\n` : [];
+    const text = settable && value && attributeText(value, attribute);
+    return text && !(computed && text === "null") ? `${name} = ${text}\n` : [];
   });
   const blocks = [...schema.blocks].flatMap(([type, { nesting, schema: inner }]) => {
     const value = partAt(object, type);
@@ -71,9 +75,23 @@ export function generateResourceBlock({ address: { block }, provider, schema, va
   return formatSource({ name: "generated.tf", text }).trimEnd();
 }
 
+const HEADER = "# __generated__ by plumb, from imported objects. Review these blocks before you commit them.\n";
+
 /** `blocks` holds the text of each block by its address. */
-export const generatedFile = (blocks: ReadonlyMap<string, string>): string =>
-  [
-    "# __generated__ by plumb, from imported objects. Review these blocks before you commit them.\n",
-    ...[...blocks.keys()].sort().map((id) => `${blocks.get(id)}\n`),
-  ].join("\n");
+export const generatedFile = (name: string, blocks: ReadonlyMap<string, string>): SourceFile => ({
+  name,
+  text: [HEADER, ...Array.from(sortedByKey(blocks).values(), (block) => `${block}\n`)].join("\n"),
+});
+
+/** Moves a problem in a generated block to that block's place in the file, which is where it can be put right. */
+export function pointedAt(file: SourceFile, blocks: ReadonlyMap<string, string>, diagnostic: Diagnostic): Diagnostic {
+  const { at } = diagnostic;
+  if (!at) return diagnostic;
+  for (const block of blocks.values()) {
+    const from = at.file.text.indexOf(block);
+    if (from < 0 || at.start < from || at.end > from + block.length) continue;
+    const shift = file.text.indexOf(block) - from;
+    return { ...diagnostic, at: { file, start: at.start + shift, end: at.end + shift } };
+  }
+  return diagnostic;
+}

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { failure } from "../../diagnostics/diagnostic.ts";
-import { generatedFile, generateResourceBlock } from "../../engine/generate-config.ts";
+import { diagnosticsOf, Failure, failure } from "../../diagnostics/diagnostic.ts";
+import { generatedFile, generateResourceBlock, pointedAt } from "../../engine/generate-config.ts";
 import type { PlanOptions } from "../../engine/options.ts";
 import type { Planned } from "../../engine/workspace.ts";
 import { hasChanges } from "../../plan/plan.ts";
@@ -29,9 +29,12 @@ async function planAndGenerate(path: string, options: PlanOptions, { workspace, 
         return text;
       },
     });
+  } catch (caught) {
+    const file = generatedFile(path, blocks);
+    throw new Failure(diagnosticsOf(caught).map((diagnostic) => pointedAt(file, blocks, diagnostic)));
   } finally {
     if (blocks.size > 0) {
-      createFile(path, generatedFile(blocks), "Failed to write the generated configuration");
+      createFile(path, generatedFile(path, blocks).text, "Failed to write the generated configuration");
       reporter.note(`\nGenerated configuration is in ${path}. Review it before you commit it.\n`);
     }
   }

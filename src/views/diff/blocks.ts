@@ -14,7 +14,7 @@ function diffNestedObject(pair: Pair, schema: BlockSchema): Diff {
       object,
       (entry, name) => {
         const attribute = schema.attributes.get(name);
-        return attribute && diffAttribute(entry, (set) => diffBySchema(set, attribute));
+        return attribute && diffDeclared(entry, attribute);
       },
       true,
     );
@@ -33,20 +33,8 @@ function diffBySchema(pair: Pair, { type, nested }: AttributeSchema): Diff {
   return diffVeiled(pair, openly) ?? openly(pair);
 }
 
-/** The plugin SDK cannot tell an empty string from null, so a step from one to the other is no change. */
-function withoutEmptyStrings(pair: Pair, { type }: AttributeSchema): Pair {
-  if (type.kind !== "string") return pair;
-  const [before, after] = [pair.before, pair.after].map((side) =>
-    side?.kind === "string" && side.value === "" ? undefined : side,
-  );
-  return { ...pair, before, after };
-}
-
-function diffBlockAttribute(pair: Pair, attribute: AttributeSchema): Diff | undefined {
-  const diff = diffAttribute(withoutEmptyStrings(pair, attribute), (set) => diffBySchema(set, attribute));
-  if (diff || (!exists(pair.before) && !exists(pair.after))) return diff;
-  return { kind: "literal", edit: "none", forces: false, before: "null", after: "null" };
-}
+const diffDeclared = (pair: Pair, attribute: AttributeSchema): Diff | undefined =>
+  diffAttribute(pair, attribute.type, (set) => diffBySchema(set, attribute));
 
 function diffBlocksOfType(pair: Pair, nested: NestedBlockSchema): BlockEntry[] {
   const { nesting, schema } = nested;
@@ -84,8 +72,8 @@ export function diffBlock(pair: Pair, schema: BlockSchema): Diff {
     for (const [name, attribute] of schema.attributes) {
       const entry = entryPair(block, name);
       const diff: Diff | undefined = attribute.writeOnly
-        ? { kind: "write-only", edit: own, forces: forces(entry), sensitive: attribute.sensitive }
-        : diffBlockAttribute(entry, attribute);
+        ? { kind: "write-only", edit: own, forces: forces(entry) }
+        : diffDeclared(entry, attribute);
       if (diff) attributes.set(name, diff);
     }
     const blocks = new Map<string, readonly BlockEntry[]>();

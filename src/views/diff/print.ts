@@ -79,7 +79,7 @@ export function printDiff(diff: Diff, layout: Layout): string {
     case "sensitive":
       return `(sensitive value)${notes}`;
     case "write-only":
-      return `(${diff.sensitive ? "sensitive, " : ""}write-only attribute)${notes}`;
+      return `(write-only attribute)${notes}`;
     case "list":
     case "set":
       return enclose(diff, "[]", printItems(diff, deeper(layout, false)), layout);

@@ -18,7 +18,7 @@ export type Diff = { readonly edit: Edit; readonly forces: boolean } & (
   | { readonly kind: "unknown"; readonly before: Diff | undefined }
   /** Holds nothing of the value, so printing cannot leak it. */
   | { readonly kind: "sensitive"; readonly turn: Turn | undefined }
-  | { readonly kind: "write-only"; readonly sensitive: boolean }
+  | { readonly kind: "write-only" }
   | { readonly kind: "list" | "set"; readonly nested: boolean; readonly items: readonly Diff[] }
   | { readonly kind: "map" | "object"; readonly nested: boolean; readonly entries: ReadonlyMap<string, Diff> }
   | {

@@ -69,22 +69,23 @@ function diffOpenly(pair: Pair, type: Type): Diff {
     case "map":
       return diffEntries("map", pair, (entry) => diffValue(entry, type.element));
     case "object":
-      return diffEntries("object", pair, (entry, name) =>
-        diffAttribute(entry, (set) => diffValue(set, type.attributes.get(name) ?? dynamicType)),
-      );
+      return diffEntries("object", pair, (entry, name) => {
+        const own = type.attributes.get(name) ?? dynamicType;
+        return diffAttribute(entry, own, (set) => diffValue(set, own));
+      });
     default:
       return diffPrimitive({ ...pair, before: emptyAsNull(pair.before), after: emptyAsNull(pair.after) });
   }
 }
 
-/** Nothing for an attribute that is null on both sides. */
-export function diffAttribute(pair: Pair, diff: (pair: Pair) => Diff): Diff | undefined {
+/** Nothing for an attribute that is null on both sides. One that is at most an empty string counts as unchanged. */
+export function diffAttribute(pair: Pair, type: Type, diff: (pair: Pair) => Diff): Diff | undefined {
   if (!exists(pair.before) && !exists(pair.after)) return undefined;
-  return diff({
-    ...pair,
-    before: exists(pair.before) ? pair.before : undefined,
-    after: exists(pair.after) ? pair.after : undefined,
-  });
+  const [before, after] = [pair.before, pair.after]
+    .map((side) => (type.kind === "string" ? emptyAsNull(side) : side))
+    .map((side) => (exists(side) ? side : undefined));
+  if (before ?? after) return diff({ ...pair, before, after });
+  return { kind: "literal", edit: "none", forces: false, before: "null", after: "null" };
 }
 
 /** Terraform does not say which part of a value with no fixed type forces a replacement. */
