@@ -78,7 +78,9 @@ function edited(file: SourceFile, edits: readonly TextEdit[]): string {
   for (const { range, text: added } of edits.toSorted(
     (a, b) => a.range.start - b.range.start || a.range.end - b.range.end,
   )) {
-    text += file.text.slice(copied, Math.max(copied, range.start)) + added;
+    text += file.text.slice(copied, Math.max(copied, range.start));
+    // A line that was opened for an entry stays empty if that entry is removed.
+    text = (added.startsWith("\n") ? text.replace(/\n[ \t]+$/, "") : text) + added;
     copied = Math.max(copied, range.end);
   }
   const result = { name: file.name, text: text + file.text.slice(copied) };

@@ -161,7 +161,7 @@ function ignoring(body: NativeBody, items: readonly string[]): TextEdit[] | unde
   }
   const list = lifecycle.attributes.find(({ name }) => name === "ignore_changes")?.expression;
   if (!list) return appendToBlock(lifecycle, argument);
-  return list.kind === "tuple" ? appendToList(list, items) : undefined;
+  return list.kind === "tuple" ? [...appendToList(list, items), ...appendToBlock(lifecycle, [])] : undefined;
 }
 
 function handOverBlock(objects: readonly Changed[], node: NodeOf<"resource">, owner: string): WayOut {

@@ -1,0 +1,188 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { rewrite } from "../../src/drift/rewrite.ts";
+import { triage } from "../../src/drift/triage.ts";
+import { handOver, keepRealValues } from "../../src/drift/ways-out.ts";
+import { redactorOfPlan } from "../../src/plan/redact.ts";
+import { stringType } from "../../src/values/type.ts";
+import { listValue, mapValue, numberValue, objectValue, stringValue } from "../../src/values/value.ts";
+import { printDriftJson, printDriftMarkdown, printDriftReport } from "../../src/views/drift.ts";
+import { plainStyle } from "../../src/views/style.ts";
+import { project } from "../cli/project.ts";
+import { scenario, thing, things } from "../support/scenario.ts";
+import { describeWith } from "../support/tools.ts";
+
+const tags = (entries) => ({
+  tags: mapValue(
+    stringType,
+    Object.entries(entries).map(([key, text]) => [key, stringValue(text)]),
+  ),
+});
+const block = (body) => `resource "fake_thing" "a" {\n  name = "a"\n${body}}\n`;
+
+async function drifted({ apply, cloud, workspace }, configuration, edits) {
+  await apply(configuration);
+  for (const [name, fields] of Object.entries(edits)) cloud.edit(name, fields);
+  const planned = await workspace.plan();
+  return { planned, report: triage(planned, {}), redact: redactorOfPlan(planned.plan) };
+}
+
+async function taken(world, { edits, problems }) {
+  expect(problems).toEqual([]);
+  await rewrite(world.directory, edits);
+  await world.assertSettled({});
+  return readFileSync(join(world.directory, "main.tf"), "utf8");
+}
+
+describe("-keep", () => {
+  const cases = {
+    "a value, and its comment stays": [
+      '  tags = {\n    Owner = "billing" # who pays\n  }\n',
+      tags({ Owner: "on-call" }),
+      '  tags = {\n    Owner = "on-call" # who pays\n  }\n',
+    ],
+    "text that would be a template": [
+      '  tags = { A = "1" }\n',
+      tags({ A: '${file("x")}\n' }),
+      '  tags = { A = "$${file(\\"x\\")}\\n" }\n',
+    ],
+    "entries that came and went": [
+      '  tags = {\n    A = "1"\n    B = "2"\n  }\n',
+      tags({ A: "1", "c:d": "3" }),
+      '  tags = {\n    A     = "1"\n    "c:d" = "3"\n  }\n',
+    ],
+    "the last entry of a map on one line, for another": [
+      '  tags = { A = "1", B = "2" }\n',
+      tags({ A: "1", C: "3" }),
+      '  tags = {\n    A = "1",\n    C = "3"\n  }\n',
+    ],
+    "the only entry of a map on one line, for another": [
+      '  tags = { A = "1" }\n',
+      tags({ C: "3" }),
+      '  tags = {\n    C = "3"\n  }\n',
+    ],
+    "an argument that was not set": [
+      "  lifecycle {\n    prevent_destroy = true\n  } # keep\n",
+      tags({ A: "1", B: "2" }),
+      '  lifecycle {\n    prevent_destroy = true\n  } # keep\n  tags = {\n    A = "1"\n    B = "2"\n  }\n',
+    ],
+    "a file that is not in the canonical style": [
+      '\ttags={A="1"}   // odd\n',
+      tags({ A: "2" }),
+      '\ttags={A="2"}   // odd\n',
+    ],
+    "an argument of a nested block": [
+      "  rule { port = 1 }\n  rule { port = 2 }\n",
+      {
+        rule: ((rules) => listValue(rules[0].type, rules))(
+          [1, 3].map((port) => objectValue([["port", numberValue(port)]])),
+        ),
+      },
+      "  rule { port = 1 }\n  rule { port = 3 }\n",
+    ],
+  };
+  for (const [name, [before, edit, after]] of Object.entries(cases)) {
+    scenario(`rewrites ${name}`, async (world) => {
+      const { report, planned } = await drifted(world, block(before), { a: edit });
+      expect(await taken(world, keepRealValues(report, planned, "fake_thing.a"))).toBe(block(after));
+    });
+  }
+
+  const refusals = {
+    "this expression": [block('  tags = { A = lower("X") }\n'), { a: tags({ A: "2" }) }],
+    "2 instances share this block": [things("a", 2, 'tags = { A = "1" }'), { a0: tags({ A: "2" }) }],
+    sensitive: [block('  password = "one"\n'), { a: { password: stringValue("two") } }],
+  };
+  for (const [reason, [configuration, edits]] of Object.entries(refusals)) {
+    scenario(`points at the place, and edits nothing: ${reason}`, async (world) => {
+      const { report, planned } = await drifted(world, configuration, edits);
+      const way = keepRealValues(report, planned, "fake_thing.a");
+      expect(way).toMatchObject({
+        edits: [],
+        problems: [{ detail: expect.stringContaining(reason), at: expect.anything() }],
+      });
+    });
+  }
+});
+
+describe("-hand-over", () => {
+  const ignoring = (...before) =>
+    `  lifecycle {\n    ignore_changes = [\n${before.map((item) => `      ${item},\n`).join("")}      tags["A"], # Owned by ops\n    ]\n  }\n`;
+  const TAGS = '  tags = { A = "1" }\n';
+  const cases = {
+    "no lifecycle block": ["", `\n${ignoring()}`],
+    "an empty one": ["  lifecycle {}\n", ignoring()],
+    "a list on one line": ["  lifecycle {\n    ignore_changes = [mutable]\n  }\n", ignoring("mutable")],
+    "a list on several": ["  lifecycle {\n    ignore_changes = [\n      mutable\n    ]\n  }\n", ignoring("mutable")],
+    "a block on one line": ["  lifecycle { ignore_changes = [mutable] }\n", ignoring("mutable")],
+  };
+  for (const [name, [before, after]] of Object.entries(cases)) {
+    scenario(`works with ${name}`, async (world) => {
+      const { report } = await drifted(world, block(TAGS + before), { a: tags({ A: "2" }) });
+      expect(await taken(world, handOver(report, "fake_thing.a", "ops"))).toBe(block(TAGS + after));
+    });
+  }
+
+  scenario("takes no owner that could end the comment", async (world) => {
+    const { report } = await drifted(world, block(TAGS), { a: tags({ A: "2" }) });
+    expect(() => handOver(report, "fake_thing.a", "ops\nname,")).toThrow("Invalid owner");
+  });
+});
+
+describe("the report", () => {
+  scenario("puts the three values side by side, and says what the next apply does", async (world) => {
+    const configuration = thing("a", 'tags = { A = "1", B = "1" }', 'lifecycle { ignore_changes = [tags["B"]] }');
+    const { report, redact } = await drifted(world, configuration, { a: tags({ A: "2", B: "2", C: "2" }) });
+    expect(printDriftReport(report, redact, plainStyle)).toContain(
+      [
+        "fake_thing.a has changed (main.tf:1)",
+        "  attribute  configured  recorded   real  next apply",
+        '  tags["A"]  "1"         "1"        "2"   reverts it',
+        '  tags["B"]  "1"         "1"        "2"   leaves it (ignore_changes)',
+        '  tags["C"]  (not set)   (not set)  "2"   reverts it',
+      ].join("\n"),
+    );
+  });
+
+  scenario("holds no secret in any format", async (world) => {
+    const edit = { password: stringValue("made-up-two"), ...tags({ Copy: "is made-up-two" }) };
+    const { report, redact } = await drifted(world, thing("a", 'password = "made-up-one"'), { a: edit });
+    for (const print of [printDriftReport, printDriftJson, printDriftMarkdown]) {
+      const text = print(report, redact, plainStyle);
+      expect(text).toContain("password");
+      expect(text).not.toContain("made-up");
+    }
+  });
+
+  scenario("warns only when most of a provider's objects vanish at once", async ({ apply, cloud, workspace }) => {
+    await apply(things("a", 4));
+    const after = async (...names) => {
+      for (const name of names) cloud.objects.delete(cloud.idOf(name));
+      return triage(await workspace.plan(), {}).vanishings;
+    };
+    expect(await after("a0", "a1")).toEqual([]);
+    expect(await after("a2")).toMatchObject([{ missing: 3, total: 4 }]);
+  });
+});
+
+describeWith("providers", "the command", () => {
+  test("gives 2 on drift, prints only its report, and writes nothing", () => {
+    const { must, run, apply, write, read } = project(
+      'resource "local_file" "f" {\n  filename = "f.txt"\n  content = "x"\n}\n',
+    );
+    must("init");
+    apply();
+    expect(must("drift").stdout).toMatch(/^No drift/);
+    const state = read("terraform.tfstate");
+    write({ "f.txt": "edited" });
+    const { status, stdout } = run("drift", "-format=json");
+    expect([status, JSON.parse(stdout).objects]).toMatchObject([
+      2,
+      [{ address: "local_file.f", status: "missing", next_apply: "creates" }],
+    ]);
+    expect(read("terraform.tfstate")).toBe(state);
+    must("plan", "-out=p");
+    expect(must("guard", "p").stdout).toContain("WARN reverts-drift local_file.f");
+  });
+});
