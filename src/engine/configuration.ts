@@ -8,6 +8,7 @@ import { diskSources, type Sources } from "../config/sources.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { diskFiles } from "../language/disk.ts";
 import type { Listener } from "../plan/events.ts";
+import type { StandIns } from "../scope/run.ts";
 import { installedModules } from "./modules.ts";
 import type { VariableOptions, WorkspaceOptions } from "./options.ts";
 import { currentWorkspace } from "./store.ts";
@@ -38,6 +39,7 @@ export type LoadedWorkspace = LoadedRoot &
   LoadedModules & {
     /** With the reference graph, which is built on first use: `init` must not fail on a mistaken reference. */
     configuration(): Configuration;
+    readonly standIns?: StandIns | undefined;
   };
 
 export const warnThrough =

@@ -42,6 +42,7 @@ export function runOf(
     configuration: loaded.configuration(),
     providers,
     surroundings: loaded.inputs,
+    standIns: loaded.standIns,
     plannedFiles: pinnedFiles(loaded.inputs.host.files),
     limit: limiter(parallelism),
     signal,

@@ -92,7 +92,8 @@ export class Connections {
     const schema = providers.resource(ref.source, address.block);
     const blame = blameFor(this.#scope, address.id, schema.block, node?.resource);
     const meta = frame && (await this.#meta(ref, frame));
-    return { provider: await this.provider(ref), type: address.block.type, schema, meta, blame };
+    const provider = (await this.#scope.run.standIns?.provider(address, ref)) ?? (await this.provider(ref));
+    return { provider, type: address.block.type, schema, meta, blame };
   }
 
   async #meta({ source }: ProviderRef, frame: Frame): Promise<Revealed | undefined> {

@@ -5,7 +5,7 @@ import { Failure, failure, warning } from "../diagnostics/diagnostic.ts";
 import { conform } from "../language/type-constraint.ts";
 import { ConversionError } from "../values/convert.ts";
 import { withoutOptional } from "../values/type.ts";
-import { EPHEMERAL, SENSITIVE, unknownValue, type Value, withMarks } from "../values/value.ts";
+import { EPHEMERAL, nullValue, SENSITIVE, unknownValue, type Value, withMarks } from "../values/value.ts";
 import { asWarning, testConditions, type Verdict } from "./conditions.ts";
 import { childFrame, type Frame, idIn, type Place } from "./frame.ts";
 import { callValue } from "./names.ts";
@@ -92,6 +92,12 @@ async function testCheck(scope: Scope, node: NodeOf<"check">, frame: Frame): Pro
 export async function computeNode(scope: Scope, node: Node, frame: Frame): Promise<void> {
   const { values } = frame;
   await scope.phase.visit?.(node, frame);
+  const standIns = scope.standInOutputs(frame);
+  if (standIns && node.kind !== "resource" && node.kind !== "expansion") {
+    const given =
+      node.kind === "output" && withMarks(standIns.get(node.output.name) ?? nullValue(), marksOf(node.output));
+    return void values.set(node, given || unknownValue());
+  }
   switch (node.kind) {
     case "variable": {
       values.set(node, await variableValue(scope, node, frame));

@@ -1,10 +1,21 @@
+import type { Address, ModuleInstance } from "../addresses/address.ts";
+import type { ProviderRef } from "../addresses/provider.ts";
 import type { Configuration } from "../config/configuration.ts";
 import type { Surroundings } from "../config/early.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Limiter } from "../graph/concurrency.ts";
 import type { Files } from "../language/context.ts";
 import type { ProviderPool } from "../providers/pool.ts";
+import type { Provider } from "../providers/provider.ts";
 import type { Value } from "../values/value.ts";
+
+/** What a test puts in place of parts of the configuration. Undefined leaves a part as it is. */
+export type StandIns = {
+  /** Serves this instance, in place of the provider that the configuration sets up. */
+  provider(address: Address, ref: ProviderRef): Promise<Provider | undefined>;
+  /** The outputs of a module instance, in which nothing else is then evaluated or declared. */
+  outputs(module: ModuleInstance): ReadonlyMap<string, Value> | undefined;
+};
 
 /** What the phases of one command share. */
 export type Run = {
@@ -20,5 +31,6 @@ export type Run = {
   /** Bounds the work on resource instances, as `-parallelism` asks. */
   readonly limit: Limiter;
   readonly signal: AbortSignal | undefined;
+  readonly standIns?: StandIns | undefined;
   warn(warning: Diagnostic): void;
 };

@@ -40,6 +40,8 @@ export type Phase = EvaluatorOptions & {
 const CANCELLED = error("Operation cancelled", "The run was interrupted, so nothing more was started.");
 const TOO_MANY = error("Too many instances", `The limit is ${MAX_INSTANCES_PER_RUN} in all. Split the configuration.`);
 
+const NO_INSTANCES: Expansion = { kind: "enabled", known: true, elements: [] };
+
 /** Thrown where the cause has been reported already. */
 export const alreadyReported = (): Failure => new Failure([]);
 
@@ -194,22 +196,28 @@ export class Scope {
   }
 
   /** The instances of a block whose references are ready. */
-  expand(node: Node, frame: Frame, repetition: Repetition | undefined): Promise<Expansion> {
-    return once(this.#expanded, frame, node, async () => {
-      const expansion = repetition ? await this.#repeat(node, frame, repetition) : SINGLE;
-      this.#instances += expansion.elements.length;
-      if (this.#instances > MAX_INSTANCES_PER_RUN) throw new Failure([TOO_MANY]);
-      if (expansion.known)
-        this.expansions.set(
-          idIn(frame, node),
-          expansion.elements.map(({ key }) => key),
-        );
+  async expand(node: Node, frame: Frame, repetition: Repetition | undefined): Promise<Expansion> {
+    const found = await once(this.#expanded, frame, node, async () => {
+      const declared = repetition ? () => this.#repeat(node, frame, repetition) : () => SINGLE;
+      const expansion = this.standInOutputs(frame) ? NO_INSTANCES : await declared();
+      const keys = expansion.elements.map(({ key }) => key);
+      this.#instances += keys.length;
+      if (expansion.known) this.expansions.set(idIn(frame, node), keys);
       return expansion;
     });
+    // By now the blocks beside this one are counted too, so a run that is too large stops before any is worked on.
+    if (this.#instances > MAX_INSTANCES_PER_RUN) throw new Failure([TOO_MANY]);
+    return found;
+  }
+
+  /** Present if a test stands in for this module instance. Validation still sees the module itself. */
+  standInOutputs({ instance }: Frame): ReadonlyMap<string, Value> | undefined {
+    return this.phase.keys === "abstract" ? undefined : this.run.standIns?.outputs(instance);
   }
 
   async #repeat(node: Node, frame: Frame, repetition: Repetition): Promise<Expansion> {
     const value = await this.value(repetition.expression, { frame });
+    if (this.#instances > MAX_INSTANCES_PER_RUN) throw new Failure([TOO_MANY]);
     const expansion = expansionOf(repetition, value, { takesLists: node.kind === "import" });
     if (this.phase.keys === "abstract") return standIn(repetition.kind);
     if (!expansion.known && this.phase.keys === "exact") throw notKnownYet(repetition, value);
