@@ -50,10 +50,10 @@ export function moduleReader(sources: Sources, level: string, warn: (warning: Di
   return { files, read: (directory) => remember(modules, directory, () => read(directory)) ?? undefined };
 }
 
-export function rootTree(reader: ModuleReader): ModuleTree {
-  const module = reader.read(".");
+export function rootTree(reader: ModuleReader, directory = "."): ModuleTree {
+  const module = reader.read(directory);
   if (!module) throw failure("Failed to read module directory", "The working directory does not exist.");
-  return { path: [], directory: ".", module, caller: undefined, children: new Map() };
+  return { path: [], directory, module, caller: undefined, children: new Map() };
 }
 
 function earlyText(expression: Expression, what: string, parent: ModuleTree, inputs: EarlyInputs): string {
@@ -87,7 +87,12 @@ function requireFinite(request: ModuleRequest, directory: string, parent: Module
   throw failure("Too many modules", detail, call.at);
 }
 
-export function loadModules(reader: ModuleReader, locate: Locator, inputs: EarlyInputs): LoadedModules {
+export function loadModules(
+  reader: ModuleReader,
+  locate: Locator,
+  inputs: EarlyInputs,
+  rootDirectory = ".",
+): LoadedModules {
   const problems = new Problems();
   const trees = new Map<string, ModuleTree>();
 
@@ -119,7 +124,7 @@ export function loadModules(reader: ModuleReader, locate: Locator, inputs: Early
     return child;
   };
 
-  const root = adopt(rootTree(reader));
+  const root = adopt(rootTree(reader, rootDirectory));
   problems.throwIfFailed();
   return { root, trees, files: reader.files };
 }

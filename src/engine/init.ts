@@ -1,5 +1,6 @@
 import { readBackendRecord } from "../backends/data-dir.ts";
-import type { Variable } from "../config/module.ts";
+import type { LoadedModules, Locator } from "../config/load.ts";
+import type { ModuleTree, Variable } from "../config/module.ts";
 import { diskSources } from "../config/sources.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { InstallEvent } from "../install/events.ts";
@@ -10,15 +11,9 @@ import { installProviders, type ProviderInstallOptions } from "../install/provid
 import type { Listener } from "../plan/events.ts";
 import { readState } from "../state/recovery.ts";
 import type { State } from "../state/state.ts";
-import {
-  askFor,
-  type LoadedRoot,
-  type LoadedWorkspace,
-  loadRootModule,
-  loadWorkspaceConfiguration,
-  warnThrough,
-} from "./configuration.ts";
+import { askFor, type LoadedRoot, loadRootModule, loadWorkspaceConfiguration, warnThrough } from "./configuration.ts";
 import { type BackendInitOptions, initializeBackend } from "./init-backend.ts";
+import { installedModules } from "./modules.ts";
 import type { VariableOptions, WorkspaceOptions } from "./options.ts";
 import { overridesWarning, pluginsNeeded } from "./packages.ts";
 import { currentWorkspace, DEFAULT_BACKEND, declaredBackend, storeOf } from "./store.ts";
@@ -31,6 +26,8 @@ export type InstallOptions = VariableOptions & {
   /** Hears warnings. */
   readonly onEvent?: Listener | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** Loads further modules, such as those that tests run, so that they and their providers are installed too. */
+  readonly alsoLoad?: ((locate: Locator, loaded: LoadedRoot) => readonly ModuleTree[]) | undefined;
 };
 
 export type InitOptions = InstallOptions &
@@ -104,14 +101,13 @@ function loadModules(
   installer: Installer,
   loaded: LoadedRoot,
   run: InitOptions,
-): Promise<LoadedWorkspace> {
-  const load = { ...run, given: loaded.given };
-  if (run.get === false) return loadWorkspaceConfiguration(options, load);
-  return installModules(
-    installer,
-    (locate) => loadWorkspaceConfiguration(options, { ...load, locate }),
-    run.upgrade ?? false,
-  );
+): Promise<Pick<LoadedModules, "trees">> {
+  const load = async (locate: Locator) => {
+    const { trees } = await loadWorkspaceConfiguration(options, { ...run, given: loaded.given, locate });
+    const further = run.alsoLoad?.(locate, loaded) ?? [];
+    return { trees: new Map([...trees, ...further.map((tree, index) => [String(index), tree] as const)]) };
+  };
+  return run.get === false ? load(installedModules(options)) : installModules(installer, load, run.upgrade ?? false);
 }
 
 /** `plumb get`: installs the modules alone. With `upgrade`, it fetches again those that are there. */
