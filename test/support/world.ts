@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { diagnosticsOf } from "../../src/diagnostics/diagnostic.ts";
 import { Workspace } from "../../src/engine/workspace.ts";
 import { decodePlan, encodePlan } from "../../src/plan/file.ts";
+import { identical } from "../../src/values/equality.ts";
 import { Cloud, textAt } from "./cloud.ts";
 
 /** One line for each change that does something, such as "update fake_thing.vm". */
@@ -34,7 +35,7 @@ function assertCallsWerePlanned(plan, outcome, log) {
     const entry = [...unclaimed].find(fits);
     const status = statuses.get(operation);
     unclaimed.delete(entry);
-    const changesOnlyMarks = operation.kind === "update" && change.before.deepMarks !== change.after.deepMarks;
+    const changesOnlyMarks = operation.kind === "update" && identical(change.before, change.after);
     if (status === "done") assert.ok(entry || changesOnlyMarks, `${call} was planned and never made`);
     if (status === "blocked" || status === "empty") assert.ok(!entry, `${call} was made, but is ${status}`);
     if (status === "blocked" || status === "failed") assert.ok(outcome.errors.length > 0, `${call} failed in silence`);
@@ -58,7 +59,7 @@ export class World {
   }
 
   /** Replaces the configuration with one file's text, or with several by name. */
-  write(configuration) {
+  write = (configuration) => {
     if (configuration === undefined) return;
     for (const name of readdirSync(this.directory)) if (name.endsWith(".tf")) rmSync(join(this.directory, name));
     const files = typeof configuration === "string" ? { "main.tf": configuration } : configuration;
@@ -66,7 +67,7 @@ export class World {
       mkdirSync(dirname(join(this.directory, name)), { recursive: true });
       writeFileSync(join(this.directory, name), text);
     }
-  }
+  };
 
   #listening(options) {
     this.warnings = [];
