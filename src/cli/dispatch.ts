@@ -17,6 +17,7 @@ import { forceUnlockCommand, stateRecoverCommand } from "./commands/recovery.ts"
 import { showCommand } from "./commands/show.ts";
 import { stateListCommand, statePullCommand, stateShowCommand } from "./commands/state.ts";
 import { stateSurgeryCommands, taintCommand, untaintCommand } from "./commands/surgery.ts";
+import { testCommand } from "./commands/test.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { versionCommand } from "./commands/version.ts";
 import { workspaceCommands } from "./commands/workspace.ts";
@@ -32,6 +33,7 @@ const COMMANDS: readonly Command[] = [
   destroyCommand,
   guardCommand,
   driftCommand,
+  testCommand,
   canaryCommand,
   showCommand,
   outputCommand,
@@ -59,7 +61,7 @@ const COMMANDS: readonly Command[] = [
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
 const LACKING = [
   ...["env", "graph", "login", "logout", "metadata", "modules"],
-  ...["push", "query", "stacks", "test"],
+  ...["push", "query", "stacks"],
   ...["state identities"],
 ];
 

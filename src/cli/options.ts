@@ -24,6 +24,10 @@ export const runFlags = {
   parallelism: flag.count("Run at most this many operations at once (default 10)"),
 };
 
+export const testDirectoryFlags = {
+  testDirectory: flag.text("DIR", "Look for test files here, besides the module's own directory (default tests)"),
+};
+
 export const streamFlags = { json: flag.stream("Print one JSON object a line, and ask for nothing") };
 
 export const selectionFlags = {

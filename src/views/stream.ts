@@ -18,9 +18,9 @@ import { diagnosticJson } from "./validation.ts";
 
 // The `-json` output of plan and apply: one object a line, in Terraform's machine-readable UI format.
 
-type Fields = Readonly<Record<string, WritableJson | undefined>>;
+export type Fields = Readonly<Record<string, WritableJson | undefined>>;
 
-function line(type: string, message: string, fields: Fields = {}, level = "info"): string {
+export function line(type: string, message: string, fields: Fields = {}, level = "info"): string {
   const header = {
     "@level": level,
     "@message": message.trimEnd(),

@@ -1,11 +1,12 @@
 import { failure } from "../../diagnostics/diagnostic.ts";
 import type { InstallOptions } from "../../engine/init.ts";
+import { helperModules } from "../../testing/modules.ts";
 import { printInitialized, printInitStep, printLocked } from "../../views/init.ts";
 import { defineCommand, type Session } from "../command.ts";
 import { inAutomation } from "../environment.ts";
 import { flag, type Parsed } from "../flags.ts";
 import { migrationOptions } from "../migration.ts";
-import { lockFlags, variableFlags, variableOptions } from "../options.ts";
+import { lockFlags, testDirectoryFlags, variableFlags, variableOptions } from "../options.ts";
 
 const platformFlags = {
   platform: flag.list("OS_ARCH", "Fetch for this platform, such as darwin_arm64; may be repeated"),
@@ -35,8 +36,9 @@ export const initCommand = defineCommand({
     get: flag.boolean("Do not install modules", true),
     ...variableFlags,
     ...lockFlags,
+    ...testDirectoryFlags,
   },
-  lacking: ["from-module", "ignore-remote-version", "test-directory", "json"],
+  lacking: ["from-module", "ignore-remote-version", "json"],
   async run(context) {
     const { flags, place, terminal, reporter, style, env } = context;
     const { upgrade, backend, backendConfig, get, reconfigure } = flags;
@@ -50,6 +52,7 @@ export const initCommand = defineCommand({
     await initialize(place, {
       ...options,
       ...migrationOptions(context),
+      alsoLoad: helperModules(place, flags.testDirectory),
       upgrade,
       backend,
       backendConfig,
@@ -71,11 +74,17 @@ export const initCommand = defineCommand({
 export const getCommand = defineCommand({
   name: "get",
   summary: "Install the modules alone",
-  flags: { update: flag.boolean("Fetch again the modules that are already installed"), ...variableFlags },
-  lacking: ["test-directory", "json"],
+  flags: {
+    update: flag.boolean("Fetch again the modules that are already installed"),
+    ...variableFlags,
+    ...testDirectoryFlags,
+  },
+  lacking: ["json"],
   async run(context) {
     const { getModules } = await import("../../engine/init.ts");
-    await getModules(context.place, { ...installOptions(context), upgrade: context.flags.update });
+    const { place, flags } = context;
+    const alsoLoad = helperModules(place, flags.testDirectory);
+    await getModules(place, { ...installOptions(context), alsoLoad, upgrade: flags.update });
     return 0;
   },
 });
