@@ -5,6 +5,7 @@ import type { Listener } from "../plan/events.ts";
 import type { PlanMode } from "../plan/plan.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
 import type { ResourceSchema } from "../providers/schema.ts";
+import type { StateStore } from "../state/store.ts";
 import type { Value } from "../values/value.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -19,6 +20,8 @@ export type WorkspaceOptions = {
   readonly log?: ((line: string) => void) | undefined;
   /** Providers to use in place of installed ones. */
   readonly providers?: readonly ProviderPackage[] | undefined;
+  /** A state to use in place of the backend's. */
+  readonly store?: StateStore | undefined;
 };
 
 /** `-var` and `-var-file`, in command-line order, or a value that needs no parsing. */

@@ -24,7 +24,7 @@ import { requestOf } from "./request.ts";
 import { givenForSavedPlan, givenInPlan, rootValues } from "./root-variables.ts";
 import { loadProviders, runOf, withSession } from "./run.ts";
 import { loadSaved, requireSameProviders, requireSameState, requireSameWorkspace } from "./saved-plan.ts";
-import { openStore, storeOf } from "./store.ts";
+import { type BackendName, openStore, storeOf } from "./store.ts";
 
 export type { InitStep } from "./init.ts";
 export type { Planned } from "./planning.ts";
@@ -87,7 +87,7 @@ export class Workspace {
     );
     const variables = rootValues(loaded.root.module.variables, loaded.given());
     return this.#withPool((pool) =>
-      withSession(storeOf(this.#options, basis.backend, basis.workspace), "apply", options, async (session) => {
+      withSession(this.#storeAt(basis.backend, basis.workspace), "apply", options, async (session) => {
         requireSameState(basis, session.state);
         await loadProviders(this.#options, pool, loaded, session.state, options.onEvent);
         requireSameProviders(basis, pool);
@@ -149,7 +149,7 @@ export class Workspace {
 
   /** The state as it is now, with what an interrupted run left in the journal. It takes no lock. */
   async state(options: VariableOptions = {}): Promise<State> {
-    return readState(await openStore(this.#options, loadRootModule(this.#options, options)));
+    return readState(this.#options.store ?? (await openStore(this.#options, loadRootModule(this.#options, options))));
   }
 
   schemasFor(state: State): Promise<SchemaLookup> {
@@ -178,7 +178,11 @@ export class Workspace {
   }
 
   #storeFor({ backend, loaded }: Prepared): StateStore {
-    return storeOf(this.#options, backend, loaded.inputs.workspace);
+    return this.#storeAt(backend, loaded.inputs.workspace);
+  }
+
+  #storeAt(backend: BackendName, workspace: string): StateStore {
+    return this.#options.store ?? storeOf(this.#options, backend, workspace);
   }
 
   #openPool(): ProviderPool {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { diagnosticsOf } from "../../src/diagnostics/diagnostic.ts";
+import { memoryStore } from "../../src/testing/memory-store.ts";
 import { plannedCalls, World } from "../support/world.ts";
 import { addressesOf, blockId, editModel, filesOf, randomModel, randomness, usedBy } from "./model.ts";
 import { assertOrder } from "./oracle.ts";
@@ -127,7 +128,7 @@ export const emptyTally = () => ({
 /** One case: a configuration, three edits of it with random selections and failures, and then one clean apply. */
 export async function playHistory(seed, directory, tally) {
   const random = randomness(seed);
-  const world = new World(directory);
+  const world = new World(directory, memoryStore("the state"));
   const model = randomModel(random);
   world.cloud.during = async () => {
     for (let turns = random.below(3); turns > 0; turns--) await new Promise(setImmediate);

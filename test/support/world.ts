@@ -53,9 +53,14 @@ export class World {
   warnings = [];
   events = [];
 
-  constructor(directory) {
+  constructor(directory, store = undefined) {
     this.directory = directory;
-    this.workspace = new Workspace({ directory, env: { PATH: process.env.PATH }, providers: [this.cloud.package] });
+    this.workspace = new Workspace({
+      directory,
+      env: { PATH: process.env.PATH },
+      providers: [this.cloud.package],
+      store,
+    });
   }
 
   /** Replaces the configuration with one file's text, or with several by name. */
