@@ -52,7 +52,9 @@ test("a bucket's tag that was changed outside can be reverted, kept or handed ov
     });
   const owner = async () => /<Value>(.*?)</.exec(await (await fetch(tagging, { headers })).text())[1];
   must("init");
+  // moto drops the tags that come with a new bucket, so it takes a second apply to set them.
   apply();
+  apply("-verify");
 
   await setOwner("on-call");
   const report = run("drift");

@@ -11,8 +11,8 @@ const DESCRIPTIONS: readonly (readonly [string, string])[] = [
   ["check", "A command objects to the plan, or could not be run"],
 ];
 
-/** In SARIF's messages, brackets make links and braces make placeholders. */
-const plainText = (text: string): string => text.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&");
+/** In SARIF's messages, `[text](place)` is a link, and a single brace starts a placeholder. */
+const plainText = (text: string): string => text.replaceAll("](", "] (").replace(/[{}]/g, "$&$&");
 
 const physicalLocation = ({ file, start }: Range, base: string): WritableJson => ({
   artifactLocation: { uri: posix.join(base, file.name).split("/").map(encodeURIComponent).join("/") },
