@@ -68,7 +68,7 @@ function findingsIn(document: Record<string, unknown>, policy: Policy, input: Ex
   const excepted = new Set(resultsOf(document.exception ?? []).flat());
   return Object.entries(document).flatMap(([name, value]) => {
     const [, kind, suffix = ""] = RULE_NAME.exec(name) ?? [];
-    if (!kind || excepted.has(suffix)) return [];
+    if (!kind || (kind !== "warn" && excepted.has(suffix))) return [];
     return resultsOf(value).map((result) => {
       const { msg = result, address } = isRecord(result) ? result : {};
       const message = input.redact(typeof msg === "string" ? msg : `${name} is ${JSON.stringify(msg)}`);

@@ -104,13 +104,19 @@ function listedTargets({ lists, subject }: Evidence): string[] {
 }
 
 export const importRules: Rule = (evidence, verdicts) => {
-  const { subject, mode } = evidence;
+  const { subject, mode, lists } = evidence;
   noteUnread(
     evidence,
     subject.contract ? ["sensitive-identity"] : ["import-missing", "import-creates", "sensitive-identity"],
     verdicts,
   );
   const declared = declaredTargets(evidence, verdicts);
+  if (mode === "refresh-only" && subject.complete === undefined && declared.size + lists.imports.length > 0) {
+    verdicts.unchecked(
+      "import-missing",
+      "The plan is taken to be refresh-only, but its targets may have matched nothing.",
+    );
+  }
   if (mode !== "normal") return;
 
   const current = subject.changes.filter(({ deposed }) => !deposed);
