@@ -17,7 +17,9 @@ export type Surroundings = {
 export type EarlyInputs = Surroundings & { rootVariable(variable: Variable): Value };
 
 export function pathValue(name: string, tree: ModuleTree, { invokedFrom }: Surroundings): Value {
-  return stringValue(name === "module" ? tree.directory : name === "cwd" ? invokedFrom : ".");
+  let top = tree;
+  while (name === "root" && top.caller) top = top.caller.parent;
+  return stringValue(name === "cwd" ? invokedFrom : top.directory);
 }
 
 /** For a module's source and the backend's settings, which may use variables and locals but no objects. */
