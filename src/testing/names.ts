@@ -2,7 +2,7 @@ import { posix, resolve } from "node:path";
 import type { Surroundings } from "../config/early.ts";
 import type { Module, Variable } from "../config/module.ts";
 import { fileNames } from "../config/sources.ts";
-import { type Diagnostic, Failure, failure, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, Failure, failure, Problems, warning } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { VariableOption, WorkspaceOptions } from "../engine/options.ts";
@@ -12,6 +12,7 @@ import type { Context, Resolved } from "../language/context.ts";
 import { evaluate } from "../language/evaluate.ts";
 import { anyConstraint } from "../language/type-constraint.ts";
 import { testConditions } from "../scope/conditions.ts";
+import { parseExpression } from "../syntax/parse.ts";
 import type { Attribute, Traversal } from "../syntax/tree.ts";
 import { objectValue, SENSITIVE, type Value, withMarks } from "../values/value.ts";
 import { nameIn, namesAfter, sharedTraversals, traversalsOfRun } from "./files/references.ts";
@@ -39,6 +40,13 @@ const untyped = (name: string, at: Range): Variable => ({
   ...{ default: undefined, description: undefined, deprecated: undefined, sensitive: false, ephemeral: false },
 });
 
+/** With no type to go by, text from an option or the environment is an expression if it can be read as one. */
+function undeclaredValue(given: Given): Value {
+  const value = given.value();
+  if (given.at || value.kind !== "string") return value;
+  return new Problems().attempt(() => evaluate(parseExpression({ name: "", text: value.value }), {})) ?? value;
+}
+
 /** The variable files that load by themselves in the test directory, for the tests that are in it. */
 function directoryFiles({ file, outside: { workspace, testDirectory } }: FileNames): VariableOption[] {
   if (testDirectory === "." || posix.dirname(file.name) !== testDirectory) return [];
@@ -58,7 +66,7 @@ function givenOutside(names: FileNames, run: RunBlock, module: Module): Map<stri
     ...file.declared,
   ]);
   const options = outside.variables.filter((option) => "file" in option || declared.has(option.name));
-  return givenVariables(outside.workspace, declared, [...directoryFiles(names), ...options], () => {});
+  return givenVariables(outside.workspace, declared, [...options, ...directoryFiles(names)], () => {});
 }
 
 /** The variables of one run, and the names that the test file's own expressions may use in it. */
@@ -126,8 +134,10 @@ export class RunNames {
   #fromOutside(name: string): Value | undefined {
     const [declared, given] = [this.#names.file.declared.get(name), this.#outside.get(name)];
     if (!declared) {
-      const value = given?.value();
-      return value && withMarks(value, this.#module.variables.get(name)?.sensitive ? SENSITIVE : 0);
+      const inModule = this.#module.variables.get(name);
+      return (
+        given && (inModule ? withMarks(given.value(), inModule.sensitive ? SENSITIVE : 0) : undeclaredValue(given))
+      );
     }
     const value = rootValue(declared, given);
     const context = this.#context((used) => (used === name ? value : this.#outside.get(used)?.value()));

@@ -39,7 +39,7 @@ export function forCleanup(cast: Cast): Cast {
   return { ...cast, reader: { ...reader, read }, root: { ...root, module: destroyable(root.module) } };
 }
 
-/** All that the engine needs for one run. `heard` gathers its warnings. */
+/** All that the engine needs for one run. */
 export type Stage = {
   readonly prepared: Prepared;
   readonly pool: ProviderPool;
@@ -48,6 +48,7 @@ export type Stage = {
 };
 
 export type StageOptions = Pick<RunOptions, "parallelism" | "signal"> & {
+  /** Gathers the warnings. */
   readonly heard: Diagnostic[];
   readonly real?: ReadonlySet<string> | undefined;
 };

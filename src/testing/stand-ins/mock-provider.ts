@@ -1,4 +1,4 @@
-import { failure } from "../../diagnostics/diagnostic.ts";
+import { diagnosticsOf, failure } from "../../diagnostics/diagnostic.ts";
 import type { Provider, RemoteObject } from "../../providers/provider.ts";
 import { emptyObject } from "../../providers/rules/objects.ts";
 import { proposeDataState } from "../../providers/rules/propose.ts";
@@ -41,11 +41,15 @@ export function mockProvider(real: Provider, pretence: Pretence): Provider {
       const planned = { ...prior, value: creates ? toCreate(proposed) : proposed };
       return { ...FINE, planned, requiresReplace: [], legacy: false };
     },
-    apply: async ({ planned }) => ({
-      ...FINE,
-      object: { ...planned, value: fill(planned.value, "unknown") },
-      legacy: false,
-    }),
+    async apply({ prior, planned }) {
+      try {
+        return { ...FINE, object: { ...planned, value: fill(planned.value, "unknown") }, legacy: false };
+      } catch (caught) {
+        // A rejection would mean that no answer came, and leave the object in doubt.
+        const problems = diagnosticsOf(caught).map((problem) => ({ ...problem, path: undefined }));
+        return { problems, object: bare(prior), legacy: false };
+      }
+    },
     async import(type) {
       if (pretence.imports) return { ...FINE, objects: [{ type, ...bare(fill(emptyObject(schema), "null")) }] };
       throw failure("Invalid import request", "A mock provider has nothing to import. Add an override_resource block.");
