@@ -2,6 +2,7 @@ import type { Address } from "../addresses/address.ts";
 import { partAt } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import type { Activity, Label, Listener } from "./events.ts";
+import { redactorOf } from "./redact.ts";
 
 function plainText(value: Value | undefined): string | undefined {
   return value?.kind === "string" && !value.marks && value.value !== "" ? value.value : undefined;
@@ -11,7 +12,8 @@ function labelOf(object: Value | undefined): Label | undefined {
   if (!object || object.marks) return undefined;
   for (const name of ["id", "name"]) {
     const value = plainText(partAt(object, name));
-    if (value !== undefined) return { name, value };
+    // Providers build ids from arguments, and drop their marks.
+    if (value !== undefined && (!object.deepMarks || redactorOf([object])(value) === value)) return { name, value };
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-import { append } from "../graph/maps.ts";
+import { groupBy } from "../graph/maps.ts";
 import { formatNumber } from "../values/number.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
 
@@ -24,26 +24,52 @@ function collect(value: Value, secrets: Set<string>, inherited: boolean): void {
   for (const part of parts) collect(part, secrets, hidden);
 }
 
-/** Gives a function that takes out of any text whatever these values mark as sensitive. */
-export function redactorOf(values: Iterable<Value>): Redact {
+function secretsOf(values: Iterable<Value>): Set<string> {
   const secrets = new Set<string>();
   for (const value of values) collect(value, secrets, false);
-  const byStart = new Map<string, string[]>();
-  for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
-    if (secret.length >= SHORTEST_INSIDE_WORDS) append(byStart, secret.slice(0, SHORTEST_INSIDE_WORDS), secret);
-  }
+  secrets.delete("");
+  return secrets;
+}
+
+/** In time linear in the text, however many secrets there are. None may be shorter than `SHORTEST_INSIDE_WORDS`. */
+function replacing(secrets: readonly string[]): Redact {
+  const byStart = groupBy(
+    secrets.toSorted((a, b) => b.length - a.length),
+    (secret) => secret.slice(0, SHORTEST_INSIDE_WORDS),
+  );
   return (text) => {
-    if (secrets.has(text) && text !== "") return HIDDEN;
+    if (byStart.size === 0) return text;
     let kept = "";
     for (let at = 0; at < text.length; ) {
       const secret = byStart.get(text.slice(at, at + SHORTEST_INSIDE_WORDS))?.find((one) => text.startsWith(one, at));
       kept += secret ? HIDDEN : text[at];
       at += secret?.length ?? 1;
     }
-    // An instance key in brackets is part of an address, whatever a secret happens to be.
-    return kept.replace(/(?<![\w[.-])\w{1,3}(?![\w-])/g, (word) => (secrets.has(word) ? HIDDEN : word));
+    return kept;
   };
 }
 
-export const redactorOfPlan = ({ changes, drift, outputs }: Plan): Redact =>
-  redactorOf([...changes, ...drift, ...outputs].flatMap(({ before, after }) => [before, after]));
+/** Gives a function that takes out of any text whatever these values mark as sensitive. */
+export function redactorOf(values: Iterable<Value>): Redact {
+  const secrets = secretsOf(values);
+  const long = replacing([...secrets].filter(({ length }) => length >= SHORTEST_INSIDE_WORDS));
+  // An instance key in brackets is part of an address, whatever a secret happens to be.
+  const short: Redact = (text) =>
+    text.replace(/(?<![\w[.-])\w{1,3}(?![\w-])/g, (word) => (secrets.has(word) ? HIDDEN : word));
+  return (text) => (secrets.has(text) ? HIDDEN : short(long(text)));
+}
+
+const valuesOf = ({ changes, drift, outputs }: Plan): Value[] =>
+  [...changes, ...drift, ...outputs].flatMap(({ before, after }) => [before, after]);
+
+export const redactorOfPlan = (plan: Plan): Redact => redactorOf(valuesOf(plan));
+
+const SHORTEST_IN_PROSE = 8;
+
+/** Gentler, since a message must stay readable: a secret that may be an ordinary word is removed only in quotes. */
+export function messageRedactorOf(plan: Plan): Redact {
+  const forms = Array.from(secretsOf(valuesOf(plan)), (secret) =>
+    secret.length < SHORTEST_IN_PROSE ? `"${secret}"` : secret,
+  );
+  return replacing(forms.filter(({ length }) => length >= SHORTEST_INSIDE_WORDS));
+}
