@@ -94,6 +94,7 @@ export function defineCommand<Table extends Flags>(definition: Definition<Table>
         reporter.diagnostics();
         return status;
       } catch (caught) {
+        if (caught instanceof IncompletePlan) reporter.hideSecretsOf(caught.planned.plan);
         if (caught instanceof IncompletePlan && !streaming) terminal.out(printIncompletePlan(caught.planned, style));
         reporter.diagnostics(diagnosticsOf(caught));
         return 1;

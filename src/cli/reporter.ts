@@ -1,5 +1,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import type { Listener } from "../plan/events.ts";
+import type { Listener, RunEvent } from "../plan/events.ts";
+import type { Plan } from "../plan/plan.ts";
+import { messageRedactorOf, type Redact } from "../plan/redact.ts";
 import { type StartEvent, subjectOf } from "../views/progress.ts";
 import type { RunFormat } from "../views/run-format.ts";
 import type { Terminal } from "./terminal.ts";
@@ -9,12 +11,27 @@ const TICK_MS = 250;
 
 type Running = { readonly event: StartEvent; readonly since: number; reminders: number };
 
+function redactedEvent(event: RunEvent, redact: Redact): RunEvent {
+  if (event.kind === "provisioner-output") return { ...event, line: redact(event.line) };
+  return "label" in event && event.label
+    ? { ...event, label: { ...event.label, value: redact(event.label.value) } }
+    : event;
+}
+
+const redactedDiagnostic = ({ summary, detail, values, ...rest }: Diagnostic, redact: Redact): Diagnostic => ({
+  ...rest,
+  summary: redact(summary),
+  detail: redact(detail),
+  values: values?.map(({ name, statement }) => ({ name, statement: redact(statement) })),
+});
+
 /** Prints progress as it happens, and holds warnings back until a command has a place for them. */
 export class Reporter {
   readonly #terminal: Terminal;
   readonly #format: RunFormat;
   readonly #running = new Map<string, Running>();
   #warnings: Diagnostic[] = [];
+  #redact: Redact = (text) => text;
   #ticker: NodeJS.Timeout | undefined;
 
   constructor(terminal: Terminal, format: RunFormat) {
@@ -23,7 +40,13 @@ export class Reporter {
     terminal.out(format.opening);
   }
 
-  readonly event: Listener = (event) => {
+  /** From now on, no message shows what this plan marks as sensitive, even where a provider has dropped the mark. */
+  hideSecretsOf(plan: Plan): void {
+    this.#redact = messageRedactorOf(plan);
+  }
+
+  readonly event: Listener = (received) => {
+    const event = redactedEvent(received, this.#redact);
     if (event.kind === "warning") {
       const { code, summary, detail } = event.diagnostic;
       // Held back, it would come only once the wait is over.
@@ -63,7 +86,8 @@ export class Reporter {
 
   /** Prints the warnings so far and these diagnostics: warnings to stdout and errors to stderr, as Terraform does. */
   diagnostics(more: readonly Diagnostic[] = []): void {
-    const { out, err } = this.#format.diagnostics([...this.takeWarnings(), ...more]);
+    const all = [...this.takeWarnings(), ...more].map((one) => redactedDiagnostic(one, this.#redact));
+    const { out, err } = this.#format.diagnostics(all);
     this.#terminal.out(out);
     if (err) this.#terminal.err(err);
   }

@@ -36,6 +36,7 @@ const UNSETTLED = 2;
 async function approve(planned: Planned, gate: Gate, context: Context): Promise<boolean> {
   const { flags, terminal, reporter, format } = context;
   const { plan } = planned;
+  reporter.hideSecretsOf(plan);
   terminal.out(format.plan(planned));
   await gate.admit(plan, async () => plannedJson(planned));
   if (flags.autoApprove || !hasChanges(plan)) return true;
@@ -113,9 +114,10 @@ function requireSameShape(plan: Plan, path: string, context: Context): void {
 async function applySaved(path: string, context: Context): Promise<number> {
   const plan = decodePlan(readSavedFile(path, "Failed to load the plan file"));
   requireSameShape(plan, path, context);
-  const { workspace, place, terminal, format } = context;
+  const { workspace, place, terminal, reporter, format } = context;
   const options = runOptions(context);
   const gate = await openGate(context);
+  reporter.hideSecretsOf(plan);
   terminal.out(format.savedPlan(plan));
   await gate.admit(plan, () => savedPlanJson(plan, place));
   return conclude(plan, await recordingAborts(workspace.apply(plan, options), gate, () => plan), gate, context);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { diagnosticsOf, Failure, failure } from "../../diagnostics/diagnostic.ts";
 import { generatedFile, generateResourceBlock, pointedAt } from "../../engine/generate-config.ts";
 import type { PlanOptions } from "../../engine/options.ts";
+import { IncompletePlan } from "../../engine/planning.ts";
 import type { Planned } from "../../engine/workspace.ts";
 import { hasChanges } from "../../plan/plan.ts";
 import { printNextStep } from "../../views/plan.ts";
@@ -31,7 +32,8 @@ async function planAndGenerate(path: string, options: PlanOptions, { workspace, 
     });
   } catch (caught) {
     const file = generatedFile(path, blocks);
-    throw new Failure(diagnosticsOf(caught).map((diagnostic) => pointedAt(file, blocks, diagnostic)));
+    const diagnostics = diagnosticsOf(caught).map((diagnostic) => pointedAt(file, blocks, diagnostic));
+    throw caught instanceof IncompletePlan ? new IncompletePlan(diagnostics, caught.planned) : new Failure(diagnostics);
   } finally {
     if (blocks.size > 0) {
       createFile(path, generatedFile(path, blocks).text, "Failed to write the generated configuration");
@@ -60,6 +62,7 @@ export const planCommand = defineCommand({
       ? planAndGenerate(flags.generateConfigOut, options, context)
       : workspace.plan(options));
     if (flags.out) savePlan(flags.out, planned.plan);
+    reporter.hideSecretsOf(planned.plan);
     terminal.out(format.plan(planned));
     reporter.diagnostics();
     if (!hasChanges(planned.plan)) return 0;
