@@ -1,0 +1,49 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { cleanEnv } from "../cli/project.ts";
+import { scratch } from "../support/scratch.ts";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const timeout = 300_000;
+
+const run = (cwd, program, ...args) =>
+  execFileSync(program, args, { cwd, env: cleanEnv, encoding: "utf8", stdio: "pipe" });
+
+/** The tracked files as they now are, so that what is tested need not be committed yet. */
+function copyOfSource() {
+  const copy = scratch();
+  const names = run(ROOT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", ":!test").split("\0");
+  for (const name of names.filter((one) => one && existsSync(join(ROOT, one))))
+    cpSync(join(ROOT, name), join(copy, name));
+  return copy;
+}
+
+function appliesQuickstart(specifier) {
+  const home = scratch({ "package.json": "{}" });
+  run(home, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", specifier);
+  const work = scratch();
+  cpSync(join(home, "node_modules/plumbline/examples/quickstart"), work, { recursive: true });
+  const plumb = (...args) => run(work, join(home, "node_modules/.bin/plumb"), ...args);
+  plumb("init");
+  expect(plumb("apply", "-auto-approve")).toContain("Apply complete! Resources: 3 added");
+  expect(JSON.parse(plumb("output", "-json", "endpoints"))).toEqual({ api: "10.0.0.10:8080", web: "10.0.0.11:8443" });
+  expect(plumb("plan")).toContain("No changes.");
+}
+
+test("the packed tarball applies the quickstart", { timeout }, () => {
+  const folder = scratch();
+  run(ROOT, "npm", "pack", "--pack-destination", folder);
+  appliesQuickstart(join(folder, readdirSync(folder)[0]));
+});
+
+test("an install from a git URL applies the quickstart", { timeout }, () => {
+  const repository = copyOfSource();
+  run(repository, "git", "init", "--quiet");
+  run(repository, "git", "add", ".");
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false"];
+  run(repository, "git", ...identity, "commit", "--quiet", "--no-verify", "--message=source");
+  appliesQuickstart(`git+${pathToFileURL(repository)}`);
+});
