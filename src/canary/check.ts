@@ -11,4 +11,6 @@ export type CanaryCheck = {
 export const thing = (name: string, ...lines: string[]): string =>
   `resource "terraform_data" "${name}" {\n${lines.map((line) => `  ${line}\n`).join("")}}\n`;
 
+export const outputBlock = (name: string, value: string): string => `output "${name}" {\n  value = ${value}\n}\n`;
+
 export const APPLY = ["apply", "-auto-approve"] as const;

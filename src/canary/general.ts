@@ -1,5 +1,5 @@
 import { expect } from "./bench.ts";
-import { APPLY, type CanaryCheck, thing } from "./check.ts";
+import { APPLY, type CanaryCheck, outputBlock, thing } from "./check.ts";
 
 export const generalChecks: readonly CanaryCheck[] = [
   {
@@ -8,7 +8,7 @@ export const generalChecks: readonly CanaryCheck[] = [
     async run({ stage, must, run, stateList }) {
       const pool = thing("pool", "count = 2", 'input = { name = "n${count.index}", parent = terraform_data.root.id }');
       await stage({
-        "main.tf": `${thing("root", "input = [1, 0.1, null]")}${pool}output "all" {\n  value = terraform_data.pool[*].output\n}\n`,
+        "main.tf": thing("root", "input = [1, 0.1, null]") + pool + outputBlock("all", "terraform_data.pool[*].output"),
       });
       await must(...APPLY);
       expect((await stateList()).length === 3, "apply did not create three objects");
@@ -43,7 +43,8 @@ export const generalChecks: readonly CanaryCheck[] = [
     promise: "-refresh-only works while the configuration has an instance that is not created yet",
     async run({ stage, must }) {
       const zones = (list: string): string =>
-        `${thing("subnet", `for_each = toset(${list})`)}output "ids" {\n  value = [for zone in ${list} : terraform_data.subnet[zone].id]\n}\n`;
+        thing("subnet", `for_each = toset(${list})`) +
+        outputBlock("ids", `[for zone in ${list} : terraform_data.subnet[zone].id]`);
       await stage({ "main.tf": zones('["east"]') });
       await must(...APPLY);
       await stage({ "main.tf": zones('["east", "west"]') });

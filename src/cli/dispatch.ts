@@ -60,9 +60,16 @@ const COMMANDS: readonly Command[] = [
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
 const LACKING = [
-  ...["env", "graph", "login", "logout", "metadata", "modules"],
-  ...["push", "query", "stacks"],
-  ...["state identities"],
+  "env",
+  "graph",
+  "login",
+  "logout",
+  "metadata",
+  "modules",
+  "push",
+  "query",
+  "stacks",
+  "state identities",
 ];
 
 const isGroup = (word: string): boolean => COMMANDS.some(({ name }) => name.startsWith(`${word} `));

@@ -17,7 +17,8 @@ function refuseZip(bytes: Buffer, name: string): Buffer {
   if (bytes.toString("latin1", 0, ZIP_SIGNATURE.length) !== ZIP_SIGNATURE) return bytes;
   throw failure(
     "Plan file is from another engine",
-    `${name} is a zip archive, as Terraform and OpenTofu save plans. plumb applies only its own, from "plumb plan -out". "plumb guard" takes what the other engine's "show -json" prints for it.`,
+    `${name} is a zip archive, as Terraform and OpenTofu save plans. plumb applies only its own. ` +
+      '"plumb guard" takes what "show -json" of the other engine prints for it.',
   );
 }
 

@@ -31,5 +31,6 @@ export function overview(commands: readonly Command[]): string {
     ["-version", 'The same as "plumb version"'],
   ]);
   const list = table(commands.map(({ name, summary }) => [name, summary]));
-  return `Usage: plumb [global options] <command> [options] [arguments]\n\nCommands:\n${list}\nGlobal options:\n${globals}`;
+  const usage = "Usage: plumb [global options] <command> [options] [arguments]";
+  return `${usage}\n\nCommands:\n${list}\nGlobal options:\n${globals}`;
 }

@@ -15,7 +15,8 @@ function exit(status: number): never {
 function interrupt(): void {
   if (interruption.signal.aborted) {
     terminal.err(
-      "\nTwo interrupts received. Exiting immediately.\nThe next run recovers what had finished, and names what had not.\n",
+      "\nTwo interrupts received. Exiting immediately.\n" +
+        "The next run recovers what had finished, and names what had not.\n",
     );
     exit(1);
   }

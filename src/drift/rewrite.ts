@@ -21,7 +21,7 @@ export const indentAt = (file: SourceFile, offset: number): string =>
 
 const FILLER = /(?:[\s,]|#.*|\/\/.*|\/\*[\s\S]*?\*\/)*/y;
 
-/** The offset of the `}` that ends a block. The tree holds only the `{`, and nothing but comments follows the last item. */
+/** The offset of the `}` that ends a block. The tree holds only the `{`, but only comments follow the last item. */
 function closingBrace({ range, attributes, blocks }: NativeBody): number {
   const last = blocks.at(-1)?.body;
   FILLER.lastIndex = Math.max(

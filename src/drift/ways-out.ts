@@ -43,7 +43,7 @@ function chosen({ objects }: DriftReport, text: string): Changed[] {
   const found = objects.filter(({ address }) => covers(pattern, address));
   const missing = found.find(({ kind }) => kind === "missing");
   if (missing) {
-    const detail = `${missing.address.id} no longer exists, so it has no values to keep. To accept that, delete its block.`;
+    const detail = `${missing.address.id} no longer exists. To accept that, delete its block.`;
     throw failure("Object is missing", detail, missing.at);
   }
   const changed = found.filter((one): one is Changed => one.kind === "changed" && one.attributes.some(isContested));

@@ -71,7 +71,8 @@ export function generateResourceBlock({ address: { block }, provider, schema, va
   const { source, alias } = provider;
   const implied = alias === undefined && block.type.split("_")[0] === source.type;
   const providerLine = implied ? "" : `provider = ${source.type}${alias ? `.${alias}` : ""}\n`;
-  const text = `resource ${quoted(block.type)} ${quoted(block.name)} {\n${providerLine}${bodyText(value, schema.block, true)}}`;
+  const body = providerLine + bodyText(value, schema.block, true);
+  const text = `resource ${quoted(block.type)} ${quoted(block.name)} {\n${body}}`;
   return formatSource({ name: "generated.tf", text }).trimEnd();
 }
 

@@ -6,7 +6,8 @@ import { fromTable, type Row, toTable } from "./file-table.ts";
 import type { Plan } from "./plan.ts";
 
 // A plan file is the line "plumb-plan FORMAT RELEASE SHA256", and then a deflated JSON table that holds the plan.
-// The table mirrors the `Plan` type, so only the release that wrote a file may read it.
+// The table mirrors the `Plan` type, and every later release must open it. So a new field there is optional, or else
+// FORMAT goes up and `decodePlan` converts the older tables. A test holds a file of each format.
 const MAGIC = "plumb-plan ";
 const FORMAT = "1";
 
@@ -28,18 +29,12 @@ export function decodePlan(bytes: Uint8Array): Plan {
   if (bodyStart > 0 && format !== FORMAT) {
     throw failure(
       "Unsupported plan file format",
-      `This plan has format ${format}, and this plumb reads format ${FORMAT}. ${again}`,
+      `plumb ${release} wrote this plan in format ${format}, and this one reads format ${FORMAT}. ${again}`,
     );
   }
   const body = bytes.subarray(bodyStart);
   if (sum !== checksum(body)) {
     throw failure("Damaged plan file", `The file was cut short or altered after it was written. ${again}`);
-  }
-  if (release !== PLUMB_VERSION) {
-    throw failure(
-      "Plan file is from another release",
-      `plumb ${release} wrote this plan, and this is ${PLUMB_VERSION}. ${again}`,
-    );
   }
   return fromTable(JSON.parse(inflateRawSync(body).toString()) as Row[]) as Plan;
 }

@@ -28,7 +28,8 @@ export function printAccount({ operations }: ApplyOutcome, style: Style): string
       return `  ${`${status}:`.padEnd(9)}${describe(one)}${note}\n`;
     }),
   );
-  return `\n${style.bold(`Of ${counted(operations.length, "planned operation")}:`)} ${done} done${counts}.\n${lines.join("")}`;
+  const title = style.bold(`Of ${counted(operations.length, "planned operation")}:`);
+  return `\n${title} ${done} done${counts}.\n${lines.join("")}`;
 }
 
 export const printAppliedOutputs = (state: State, style: Style): string =>

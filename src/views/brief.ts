@@ -19,7 +19,9 @@ export function briefValue(value: Value | undefined, redact: (text: string) => s
       return quoted(value.value);
     case "sequence":
       return `[${value.items.map((item) => briefValue(item, redact)).join(", ")}]`;
-    case "mapping":
-      return `{${Array.from(value.entries, ([key, part]) => `${quoted(key)} = ${briefValue(part, redact)}`).join(", ")}}`;
+    case "mapping": {
+      const entries = Array.from(value.entries, ([key, part]) => `${quoted(key)} = ${briefValue(part, redact)}`);
+      return `{${entries.join(", ")}}`;
+    }
   }
 }

@@ -92,7 +92,8 @@ function whereaboutsLines({ recorded, searched, provider }: Whereabouts): string
 const fateOf = ({ recreated }: Missing): string => `The next apply ${recreated ? "creates it again" : "forgets it"}.`;
 
 const vanishingText = ({ missing, total }: Vanishing, provider: string): string =>
-  `${missing} of the ${total} objects of ${provider} vanished at once. Wrong credentials or a wrong region look just like this, so check those before you apply anything.`;
+  `${missing} of the ${total} objects of ${provider} vanished at once. ` +
+  `Wrong credentials or a wrong region look just like this, so check those before you apply anything.`;
 
 function headline({ objects }: DriftReport): string {
   const missing = objects.filter(({ kind }) => kind === "missing").length;
@@ -127,7 +128,8 @@ export function printDriftMarkdown(report: DriftReport, redact: Redact): string 
         ? [...whereaboutsLines(object.whereabouts).map((line) => code(redact(line))), fateOf(object)]
         : object.attributes.slice(0, 20).map((one) => {
             const [name, configured, recorded, real] = cellsOf(one, redact).map((cell) => code(abridged(cell, 200)));
-            return `${name}: configured ${configured}, recorded ${recorded}, real ${real}. The next apply ${NEXT[one.next]}.`;
+            const values = `configured ${configured}, recorded ${recorded}, real ${real}`;
+            return `${name}: ${values}. The next apply ${NEXT[one.next]}.`;
           });
     const more =
       object.kind === "changed" && object.attributes.length > 20 ? [`… and ${object.attributes.length - 20} more`] : [];
@@ -179,5 +181,6 @@ export function printDriftJson({ objects, vanishings }: DriftReport, redact: Red
           provider_set_to: locationJson(object.whereabouts.searched),
         }),
   });
-  return `${writeJson({ format_version: "1.0", objects: objects.map(objectJson), vanished_at_once: vanishings }, "  ")}\n`;
+  const report = { format_version: "1.0", objects: objects.map(objectJson), vanished_at_once: vanishings };
+  return `${writeJson(report, "  ")}\n`;
 }

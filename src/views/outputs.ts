@@ -35,8 +35,9 @@ export function printOutput(name: string, { value }: StoredOutput, format: "text
   if (format === "json") return `${writeJson(plainJson(value))}\n`;
   if (value.kind === "string" || value.kind === "bool") return String(value.value);
   if (value.kind === "number") return formatNumber(value.value);
+  const what = value.kind === "null" ? "null" : aType(value.type);
   throw failure(
     "Unsupported value for raw output",
-    `-raw prints a string, a number or a boolean, and output "${name}" is ${value.kind === "null" ? "null" : aType(value.type)}. Use -json for it.`,
+    `-raw prints a string, a number or a boolean, and output "${name}" is ${what}. Use -json for it.`,
   );
 }

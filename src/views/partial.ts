@@ -12,7 +12,8 @@ function headline({ changes }: Plan, { targets, leftOut }: Selection, matched: R
   const selected = new Set(changes.map(({ address }) => address.id)).size;
   const idle = matched.size > 0 && !changes.some((change) => matched.has(change.address.id) && doesSomething(change));
   const remark = targets.length === 1 ? " The target itself has no changes." : " The targets have no changes.";
-  return `${selected} of ${counted(selected + leftOut.length, "object")} selected.${idle && targets.length > 0 ? remark : ""}`;
+  const total = counted(selected + leftOut.length, "object");
+  return `${selected} of ${total} selected.${idle && targets.length > 0 ? remark : ""}`;
 }
 
 function patternLines({ targets, matched }: Selection): string[] {
@@ -55,7 +56,8 @@ export function printPartial(plan: Plan, style: Style): string {
   const { selection } = plan;
   const earlier = hasChanges(plan) ? plan.prior.notes.partialApply : undefined;
   const reminder = earlier
-    ? `\n${style.bold("The last apply was partial")} (${earlier.selection.join(" ")}, at ${earlier.at}).\n  Some of these changes may be what it left out.\n`
+    ? `\n${style.bold("The last apply was partial")} (${earlier.selection.join(" ")}, at ${earlier.at}).\n` +
+      `  Some of these changes may be what it left out.\n`
     : "";
   if (!selection) return reminder;
   const matched = new Set([...selection.matched.values()].flat());

@@ -53,8 +53,10 @@ function driftEntries({ plan, schemas }: Planned, escaped: Secrets, style: Style
 function driftSection(entries: readonly string[], { mode }: Plan, style: Style): string {
   const advice =
     mode === "refresh-only"
-      ? "This plan only refreshes, so it undoes none of this. Applying it records these values in the state and touches no remote object."
-      : "The plan below may undo these changes or react to them, unless the configuration now agrees with them or lists them in ignore_changes.";
+      ? "This plan only refreshes, so it undoes none of this. " +
+        "Applying it records these values in the state and touches no remote object."
+      : "The plan below may undo these changes or react to them, " +
+        "unless the configuration now agrees with them or lists them in ignore_changes.";
   return [
     `\n${style.bold(style.cyan("Note:"))} ${style.bold("Objects have changed outside of plumb")}\n`,
     paragraph("These objects are no longer as the last apply left them, which may have affected this plan:", style),
@@ -154,6 +156,7 @@ export function printNextStep(savedTo: string | undefined, style: Style): string
   const text =
     savedTo === undefined
       ? 'Note: This plan was not saved with -out, so "plumb apply" will make a new one, which may differ.'
-      : `Saved the plan to: ${savedTo}\n\nTo perform exactly these actions, run the following command to apply:\n    plumb apply ${JSON.stringify(savedTo)}`;
+      : `Saved the plan to: ${savedTo}\n\nTo perform exactly these actions, run the following command to apply:\n` +
+        `    plumb apply ${JSON.stringify(savedTo)}`;
   return rule(style) + paragraph(text, style);
 }

@@ -15,7 +15,7 @@ function wrapLine(line: string, width: number): string {
   return [...lines, current].join("\n");
 }
 
-/** Breaks lines at spaces so that they are shorter than `width`. An indented line is code or a list, and stays whole. */
+/** Breaks lines at spaces to make them shorter than `width`. An indented line is code or a list, and stays whole. */
 export const wrap = (text: string, width: number): string =>
   text
     .split("\n")

@@ -48,5 +48,7 @@ export function printValidationAsJson(diagnostics: readonly Diagnostic[]): strin
   return `${writeJson(report, "  ")}\n`;
 }
 
-export const printValid = (warned: boolean, style: Style): string =>
-  `${style.bold(style.green("Success!"))} The configuration is valid${warned ? ", but there were some validation warnings as shown above" : ""}.\n\n`;
+export function printValid(warned: boolean, style: Style): string {
+  const caveat = warned ? ", but there were some validation warnings as shown above" : "";
+  return `${style.bold(style.green("Success!"))} The configuration is valid${caveat}.\n\n`;
+}

@@ -106,7 +106,8 @@ function requireSameShape(plan: Plan, path: string, context: Context): void {
     if (asked === saved || !given.some((one) => one.key === key)) continue;
     throw failure(
       "Can't change a saved plan",
-      `${path} is applied exactly as it was saved, and -${spelled(key)} does not match it.\n  given: ${asked}\n  saved: ${saved || "none"}\nDrop the flag, or give it to "plumb plan".`,
+      `${path} is applied exactly as it was saved, and -${spelled(key)} does not match it.\n` +
+        `  given: ${asked}\n  saved: ${saved || "none"}\nDrop the flag, or give it to "plumb plan".`,
     );
   }
 }

@@ -28,7 +28,8 @@ export const guardCommand = defineCommand({
   name: "guard",
   summary: "Judge a plan before it is applied",
   details:
-    'PLAN is a plan that plumb saved, or any engine\'s "show -json" of one; "-" reads standard input. The status is 0 if it passes, 1 if it fails and 2 if it is not a plan.',
+    'PLAN is a plan that plumb saved, or any engine\'s "show -json" of one; "-" reads standard input. ' +
+    "The status is 0 if it passes, 1 if it fails and 2 if it is not a plan.",
   args: { usage: "PLAN", least: 1, most: 1 },
   flags: {
     config: flag.text("DIR", "The configuration that the plan was made from (default: this directory)"),

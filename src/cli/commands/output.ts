@@ -42,7 +42,8 @@ export const outputCommand = defineCommand({
       terminal.out(flags.json ? printOutputsAsJson(outputs) : printOutputs(state));
     } else {
       const output = outputs.get(name);
-      const detail = `The state has no such output. A new one is stored by the next apply.${didYouMean(name, outputs.keys())}`;
+      const guess = didYouMean(name, outputs.keys());
+      const detail = `The state has no such output. A new one is stored by the next apply.${guess}`;
       if (!output) throw failure(`Output "${name}" not found`, detail);
       terminal.out(printOutput(name, output, format));
     }

@@ -132,7 +132,9 @@ export const taintCommand = markCommand(
   "taint",
   "Mark an object in the state, so that the next apply replaces it",
   (id) =>
-    `Resource instance ${id} has been marked as tainted.\n\nThe next apply replaces it, whoever runs it. To replace an object in one plan\nthat you review, use "plumb plan -replace=ADDRESS" instead.\n`,
+    `Resource instance ${id} has been marked as tainted.\n\n` +
+    `The next apply replaces it, whoever runs it. To replace an object in one plan\n` +
+    `that you review, use "plumb plan -replace=ADDRESS" instead.\n`,
 );
 
 export const untaintCommand = markCommand(

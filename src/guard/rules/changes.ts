@@ -40,7 +40,7 @@ export const destroyRules: Rule = (evidence, verdicts) => {
     );
   }
   if (limits.maxDestroys !== undefined && deleting.length > limits.maxDestroys) {
-    const message = `The plan destroys ${deleting.length} objects, replacements included, and the limit is ${limits.maxDestroys}.`;
+    const message = `The plan destroys or replaces ${deleting.length} objects, and the limit is ${limits.maxDestroys}.`;
     verdicts.found("too-many-destroys", message);
   }
 };

@@ -77,7 +77,7 @@ function declaredTargets({ configuration, subject }: Evidence, verdicts: Verdict
       const target = elements && targetOf(block, module, each, replay);
       if (target) targets.set(target.id, at);
       else if (!subject.contract) {
-        const reason = `The plan does not tell which instances of ${to.block.id} are to be imported. List them with -imports.`;
+        const reason = `The plan does not tell which instances of ${to.block.id} are imported. Use -imports.`;
         for (const rule of ["import-missing", "import-creates"] as const) verdicts.unchecked(rule, reason);
       }
       checkSecrecy(block, target?.id ?? to.block.id, replay.value(by.expression, module, each), unmarks, verdicts);

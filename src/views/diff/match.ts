@@ -16,8 +16,10 @@ export function lookOf(value: Value, marked: boolean): string {
       return mark + formatNumber(value.value);
     case "sequence":
       return `${mark}[${value.items.map((item) => lookOf(item, marked)).join()}]`;
-    case "mapping":
-      return `${mark}{${Array.from(value.entries, ([key, part]) => JSON.stringify(key) + lookOf(part, marked)).join()}}`;
+    case "mapping": {
+      const entries = Array.from(value.entries, ([key, part]) => JSON.stringify(key) + lookOf(part, marked));
+      return `${mark}{${entries.join()}}`;
+    }
   }
 }
 

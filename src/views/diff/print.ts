@@ -162,7 +162,9 @@ function printEntries(entries: ReadonlyMap<string, Diff>, noun: "attribute" | "e
 function printNestedBlock(diff: Diff, layout: Layout): string {
   if (diff.kind !== "sensitive") return printDiff(diff, layout);
   const start = `${indent(deeper(layout, true))}  # `;
-  const why = `${start}At least one attribute in this block is (or was) sensitive,\n${start}so its contents will not be displayed.`;
+  const why =
+    `${start}At least one attribute in this block is (or was) sensitive,\n` +
+    `${start}so its contents will not be displayed.`;
   return `{${forcesNote(diff, layout)}\n${why}\n${gutter(layout)}}`;
 }
 
@@ -176,7 +178,8 @@ function printBlock(diff: DiffOf<"block">, layout: Layout): string {
     if (shown.length > 0 && (body !== "" || diff.attributes.size > 0)) body += "\n";
     for (const { diff: block, label } of shown) {
       const header = label === undefined ? nameOf(type) : `${nameOf(type)} ${quoteText(label)}`;
-      body += `${turnWarning(block, "block", inner)}${gutter(inner, block.edit)}${header} ${printNestedBlock(block, inner)}\n`;
+      const start = turnWarning(block, "block", inner) + gutter(inner, block.edit);
+      body += `${start}${header} ${printNestedBlock(block, inner)}\n`;
     }
   }
   if (hidden > 0) body += `\n${hiddenNote(hidden, "block", inner)}`;

@@ -50,7 +50,7 @@ export function diffVeiled(pair: Pair, drawOpenly: (pair: Pair) => Diff): Diff |
   return { kind: "unknown", edit: old ? "update" : "create", forces: forces(pair), before: old };
 }
 
-/** `type` is the schema's. Where it is dynamic, a value is drawn as its JSON would be: a set as a list, a map as an object. */
+/** `type` is the schema's. Where it is dynamic, a value is drawn as JSON is: a set as a list, a map as an object. */
 export const diffValue = (pair: Pair, type: Type): Diff =>
   diffVeiled(pair, (old) => diffOpenly(old, type)) ?? diffOpenly(pair, type);
 

@@ -44,5 +44,6 @@ export function printGuardSarif({ findings, unchecked, home }: GuardReport, base
     invocations: [{ executionSuccessful: true, toolExecutionNotifications: notifications }],
     results,
   };
-  return `${writeJson({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, "  ")}\n`;
+  const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
+  return `${writeJson(log, "  ")}\n`;
 }

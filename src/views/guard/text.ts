@@ -26,7 +26,8 @@ export const uncheckedByReason = ({ unchecked }: GuardReport) =>
 function printFinding({ rule, level, address, message, at }: Finding, style: Style): string {
   const badge = level === "fail" ? style.red("FAIL") : style.yellow("WARN");
   const where = [address, at && `(${placeOf(at)})`].filter(Boolean).join(" ");
-  return `${`${style.bold(`${badge} ${rule}`)} ${inert(where)}`.trimEnd()}\n${inert(message).replace(/^/gm, "     ")}\n`;
+  const head = `${style.bold(`${badge} ${rule}`)} ${inert(where)}`;
+  return `${head.trimEnd()}\n${inert(message).replace(/^/gm, "     ")}\n`;
 }
 
 export function printGuardReport(report: GuardReport, style: Style): string {
