@@ -1,11 +1,14 @@
 import type { Address } from "../addresses/address.ts";
 import type { NodeOf } from "../config/node.ts";
+import { diagnosticsOf, Failure } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
-import type { Planned } from "../engine/workspace.ts";
+import type { Environment, PlanOptions } from "../engine/options.ts";
+import { IncompletePlan } from "../engine/planning.ts";
+import type { Planned, Workspace } from "../engine/workspace.ts";
 import { differences, isSame, valueUnder } from "../plan/differences.ts";
 import type { Change } from "../plan/plan.ts";
 import { type Path, stepKey } from "../values/path.ts";
-import type { Value } from "../values/value.ts";
+import { type Value, withMarks } from "../values/value.ts";
 import { type Setting, settingAt } from "./setting.ts";
 import { type Vanishing, vanishings, type Whereabouts, whereaboutsOf } from "./whereabouts.ts";
 
@@ -17,8 +20,8 @@ export type AttributeDrift = {
   readonly configured: Value | undefined;
   readonly recorded: Value | undefined;
   readonly real: Value | undefined;
-  /** What the next apply does to the real value. */
-  readonly next: "reverts" | "changes" | "leaves" | "ignores" | "destroys";
+  /** What the next apply does to the real value. It is unknown when a normal plan fails. */
+  readonly next: "reverts" | "changes" | "leaves" | "ignores" | "destroys" | "unknown";
 };
 
 export type ObjectDrift = {
@@ -27,7 +30,7 @@ export type ObjectDrift = {
   readonly at: Range | undefined;
 } & (
   | { readonly kind: "changed"; readonly real: Value; readonly attributes: readonly AttributeDrift[] }
-  | { readonly kind: "missing"; readonly recreated: boolean; readonly whereabouts: Whereabouts }
+  | { readonly kind: "missing"; readonly next: "creates" | "forgets" | "unknown"; readonly whereabouts: Whereabouts }
 );
 
 export type DriftReport = { readonly objects: readonly ObjectDrift[]; readonly vanishings: readonly Vanishing[] };
@@ -51,22 +54,40 @@ function attributesOf(
     const setting = node && settingAt(node.resource.body, schema, path);
     const wanted = valueUnder(target, path);
     const ignored = isIgnored(node, path);
-    const computed = setting?.kind === "expression" || setting?.kind === "blocks";
     const fate = (): AttributeDrift["next"] => {
+      if (planned.plan.mode !== "normal") return ignored ? "ignores" : "unknown";
       if (change?.action === "delete") return "destroys";
       if (isSame(wanted, real)) return ignored ? "ignores" : "leaves";
       return isSame(wanted, recorded) ? "reverts" : "changes";
     };
-    // The plan's value is marked and typed as the others are, so it is preferred to the literal.
-    const isSet = computed || setting?.kind === "literal";
-    const literal = setting?.kind === "literal" && !real?.deepMarks && !recorded?.deepMarks ? setting.value : undefined;
-    const configured = ignored || change?.action === "delete" ? literal : isSet ? wanted : undefined;
-    return { path, setting, configured, recorded, real, next: fate() };
+    const next = fate();
+    const marks = (real?.deepMarks ?? 0) | (recorded?.deepMarks ?? 0);
+    const literal = setting?.kind === "literal" ? withMarks(setting.value, marks) : undefined;
+    const isSet = literal !== undefined || setting?.kind === "expression" || setting?.kind === "blocks";
+    // Where the plan follows the configuration, it has the value of any expression, converted to the right type.
+    const configured = isSet && ["reverts", "changes", "leaves"].includes(next) ? wanted : literal;
+    return { path, setting, configured, recorded, real, next };
   });
 }
 
-/** Sorts what the refresh of a normal plan found. */
-export function triage(planned: Planned, env: Readonly<Record<string, string | undefined>>): DriftReport {
+/**
+ * A normal plan, which also tells what the next apply would do. Drift can make that plan fail, as when it would
+ * replace a protected object, and a refresh-only plan then stands in for it.
+ */
+export async function planForTriage(workspace: Workspace, options: PlanOptions) {
+  try {
+    return { planned: await workspace.plan(options), errors: [] };
+  } catch (caught) {
+    if (!(caught instanceof IncompletePlan) || options.signal?.aborted) throw caught;
+    const planned = await workspace.plan({ ...options, mode: "refresh-only" }).catch((also: unknown) => {
+      throw new Failure(diagnosticsOf(also));
+    });
+    return { planned, errors: caught.diagnostics };
+  }
+}
+
+/** Sorts what the refresh of a plan found. */
+export function triage(planned: Planned, env: Environment): DriftReport {
   const { plan, configuration } = planned;
   const changes = new Map(plan.changes.filter(({ deposed }) => !deposed).map((change) => [change.address.id, change]));
   const drifted = plan.drift.filter(({ address, deposed }) => address.block.mode === "managed" && !deposed);
@@ -77,7 +98,8 @@ export function triage(planned: Planned, env: Readonly<Record<string, string | u
     const common = { address, node, at: node?.resource.at };
     if (drift.action === "delete") {
       const whereabouts = whereaboutsOf(drift, planned, env);
-      return [{ ...common, kind: "missing", recreated: change?.action === "create", whereabouts }];
+      const next = plan.mode !== "normal" ? "unknown" : change?.action === "create" ? "creates" : "forgets";
+      return [{ ...common, kind: "missing", next, whereabouts }];
     }
     const attributes = attributesOf(drift, change, node, planned);
     return attributes.length > 0 ? [{ ...common, kind: "changed", real: drift.after, attributes }] : [];

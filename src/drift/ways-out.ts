@@ -36,7 +36,7 @@ type Changed = Extract<ObjectDrift, { kind: "changed" }> & { readonly node: Node
 
 /** What a provider derives, such as `tags_all`, follows by itself. */
 export const isContested = ({ next, setting }: AttributeDrift): boolean =>
-  (next === "reverts" || next === "changes") && setting !== undefined && setting.kind !== "provider";
+  ["reverts", "changes", "unknown"].includes(next) && setting !== undefined && setting.kind !== "provider";
 
 function chosen({ objects }: DriftReport, text: string): Changed[] {
   const pattern = parsePattern(text);
@@ -67,10 +67,11 @@ function whyNotEditable({ tree }: NodeOf<"resource">, { file }: Range): string |
 }
 
 /** A block serves each of its instances, in each call of its module. */
-const usersOf = ({ resource }: NodeOf<"resource">, { plan, configuration }: Planned): number =>
-  plan.changes.filter(
-    ({ address, deposed }) => !deposed && configuration.graph.resources.get(address.block.id)?.resource === resource,
-  ).length;
+function usersOf({ resource }: NodeOf<"resource">, { plan, configuration }: Planned): number {
+  const addresses = [...plan.changes, ...plan.prior.instances.values()].map(({ address }) => address);
+  const users = addresses.filter(({ block }) => configuration.graph.resources.get(block.id)?.resource === resource);
+  return new Set(users.map(({ id }) => id)).size;
+}
 
 const baseOf = (body: Body): Body => (body.kind === "merged" ? baseOf(body.base) : body);
 

@@ -14,17 +14,21 @@ import type { Style } from "./style.ts";
 
 type Missing = Extract<ObjectDrift, { kind: "missing" }>;
 
-const NEXT: Readonly<Record<AttributeDrift["next"], string>> = {
+const NEXT: Readonly<Record<AttributeDrift["next"] | Missing["next"], string>> = {
+  creates: "creates it again",
+  forgets: "forgets it",
   reverts: "reverts it",
   changes: "changes it",
   leaves: "leaves it",
   ignores: "leaves it (ignore_changes)",
   destroys: "destroys the object",
+  unknown: "cannot be planned",
 };
 
 function configuredText({ configured, setting }: AttributeDrift, redact: Redact): string {
   if (configured || !setting) return briefValue(configured, redact);
   if (setting.kind === "provider") return "(left to the provider)";
+  if (setting.kind === "blocks") return "(nested blocks)";
   return setting.kind === "expression" ? redact(textOf(setting.expression.range)) : "(not set)";
 }
 
@@ -66,7 +70,7 @@ function waysOut(object: ObjectDrift): (readonly [string, string])[] {
   const id = forShell(object.address.id);
   const record = ["Record it", "plumb apply -refresh-only"] as const;
   if (object.kind === "missing") {
-    return object.recreated
+    return object.next !== "forgets"
       ? [
           ["Create it again", "plumb apply"],
           ["Let it go", "delete its block, then plumb apply"],
@@ -89,7 +93,7 @@ function whereaboutsLines({ recorded, searched, provider }: Whereabouts): string
   return [...(was ? [`It was recorded in ${was}.`] : []), ...(now ? [`${provider} is set to ${now}.`] : [])];
 }
 
-const fateOf = ({ recreated }: Missing): string => `The next apply ${recreated ? "creates it again" : "forgets it"}.`;
+const fateOf = ({ next }: Missing): string => `The next apply ${NEXT[next]}.`;
 
 const vanishingText = ({ missing, total }: Vanishing, provider: string): string =>
   `${missing} of the ${total} objects of ${provider} vanished at once. ` +
@@ -175,7 +179,7 @@ export function printDriftJson({ objects, vanishings }: DriftReport, redact: Red
     ...(object.kind === "changed"
       ? { attributes: object.attributes.map((one) => attributeJson(one, redact)) }
       : {
-          next_apply: object.recreated ? "creates" : "forgets",
+          next_apply: object.next,
           provider: object.whereabouts.provider,
           recorded_in: locationJson(object.whereabouts.recorded),
           provider_set_to: locationJson(object.whereabouts.searched),

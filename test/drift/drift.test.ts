@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { rewrite } from "../../src/drift/rewrite.ts";
-import { triage } from "../../src/drift/triage.ts";
+import { planForTriage, triage } from "../../src/drift/triage.ts";
 import { handOver, keepRealValues } from "../../src/drift/ways-out.ts";
 import { redactorOfPlan } from "../../src/plan/redact.ts";
 import { stringType } from "../../src/values/type.ts";
@@ -143,6 +143,16 @@ describe("the report", () => {
         '  tags["C"]  (not set)   (not set)  "2"   reverts it',
       ].join("\n"),
     );
+  });
+
+  scenario("is made even when the drift makes a normal plan fail, and -keep then mends that", async (world) => {
+    await world.apply(thing("a", 'immutable = "one"', "lifecycle { prevent_destroy = true }"));
+    world.cloud.edit("a", { immutable: stringValue("two") });
+    const { planned, errors } = await planForTriage(world.workspace, {});
+    expect(errors).toMatchObject([{ summary: "Instance cannot be destroyed" }]);
+    const report = triage(planned, {});
+    expect(report.objects).toMatchObject([{ attributes: [{ next: "unknown", configured: { value: "one" } }] }]);
+    expect(await taken(world, keepRealValues(report, planned, "fake_thing.a"))).toContain('immutable = "two"');
   });
 
   scenario("holds no secret in any format", async (world) => {

@@ -73,4 +73,7 @@ test("a bucket's tag that was changed outside can be reverted, kept or handed ov
   expect(read("main.tf")).toContain('tags["Owner"], # Owned by the tagging bot');
   must("plan", "-detailed-exitcode");
   expect(await owner()).toBe("platform");
+
+  await fetch(`${moto.url}/invoice-scans`, { method: "DELETE", headers });
+  expect(run("drift").said).toMatch(/is missing .* recorded in region us-east-1\. .* is set to region us-east-1\./);
 });

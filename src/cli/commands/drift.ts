@@ -1,6 +1,6 @@
-import { failure } from "../../diagnostics/diagnostic.ts";
+import { failure, isError } from "../../diagnostics/diagnostic.ts";
 import { rewrite } from "../../drift/rewrite.ts";
-import { triage } from "../../drift/triage.ts";
+import { planForTriage, triage } from "../../drift/triage.ts";
 import { handOver, keepRealValues, type WayOut } from "../../drift/ways-out.ts";
 import { redactorOfPlan } from "../../plan/redact.ts";
 import { printWarnings } from "../../views/diagnostics.ts";
@@ -42,7 +42,7 @@ export const driftCommand = defineCommand({
       const detail = "Give one -keep, or one -hand-over with -owner, or neither. -format is only for the report.";
       throw failure("Invalid combination of arguments", detail);
     }
-    const planned = await workspace.plan({
+    const { planned, errors } = await planForTriage(workspace, {
       ...variableOptions(context),
       ...selectionOptions(context),
       parallelism: flags.parallelism,
@@ -50,6 +50,7 @@ export const driftCommand = defineCommand({
       signal,
       onEvent: (event) => event.kind === "warning" && reporter.event(event),
     });
+    reporter.hideSecretsOf(planned.plan);
     // Standard output is the report alone.
     terminal.err(printWarnings(reporter.takeWarnings(), style));
     const report = triage(planned, env);
@@ -58,6 +59,7 @@ export const driftCommand = defineCommand({
       return take(handOver(report, flags.handOver, owner ?? ""), "Handed over", context);
     const print = { text: printDriftReport, json: printDriftJson, markdown: printDriftMarkdown }[format];
     terminal.out(print(report, redactorOfPlan(planned.plan), style));
-    return report.objects.length > 0 ? DRIFTED : 0;
+    reporter.diagnostics(errors.filter(isError));
+    return report.objects.length > 0 ? DRIFTED : Math.min(errors.length, 1);
   },
 });
