@@ -1,6 +1,7 @@
 import { failure } from "../../diagnostics/diagnostic.ts";
 import { verify } from "../../engine/verify.ts";
 import type { Planned } from "../../engine/workspace.ts";
+import { type Gate, plannedJson, recordingAborts } from "../../guard/gate.ts";
 import { decodePlan } from "../../plan/file.ts";
 import type { ApplyOutcome } from "../../plan/outcome.ts";
 import { hasChanges, type Plan } from "../../plan/plan.ts";
@@ -9,7 +10,7 @@ import { printVerification } from "../../views/verification.ts";
 import { defineCommand, type Session } from "../command.ts";
 import { readSavedFile } from "../files.ts";
 import { flag, type Parsed, spelled } from "../flags.ts";
-import { type Gate, incidentFlags, openGate, plannedJson, savedPlanJson } from "../gate.ts";
+import { incidentFlags, openGate, savedPlanJson } from "../gate.ts";
 import {
   LACKING_RUN_FLAGS,
   planningFlags,
@@ -58,14 +59,6 @@ async function conclude(plan: Plan, outcome: ApplyOutcome, gate: Gate, context: 
   const { changes, outputs } = verification.unsettled;
   return changes.length + outputs.length > 0 ? UNSETTLED : 0;
 }
-
-/** An apply that ends without an outcome may still have changed things, so it goes on record too. */
-const recordingAborts = <T>(applying: Promise<T>, gate: Gate, started: () => Plan | undefined): Promise<T> =>
-  applying.catch(async (caught: unknown) => {
-    const plan = started();
-    if (plan) await gate.record(plan, "aborted");
-    throw caught;
-  });
 
 async function planAndApply(context: Context): Promise<number> {
   const { workspace, reporter, flags } = context;

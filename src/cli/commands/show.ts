@@ -1,3 +1,4 @@
+import { plannedJson } from "../../guard/gate.ts";
 import { decodePlan, isPlanFile } from "../../plan/file.ts";
 import { stateJson } from "../../plan/json/state.ts";
 import { parseState } from "../../state/tfstate.ts";
@@ -7,7 +8,6 @@ import { printState } from "../../views/state.ts";
 import { defineCommand } from "../command.ts";
 import { readSavedFile } from "../files.ts";
 import { flag } from "../flags.ts";
-import { plannedJson } from "../gate.ts";
 
 export const showCommand = defineCommand({
   name: "show",
