@@ -7,6 +7,7 @@ import { jsonFormat, type RunFormat, textFormat } from "../views/run-format.ts";
 import { type Style, styleFor } from "../views/style.ts";
 import { logWriter } from "./environment.ts";
 import { type Flags, flag, type Parsed, parseFlags } from "./flags.ts";
+import { canRedraw, LiveProgress } from "./live.ts";
 import { Reporter } from "./reporter.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -84,7 +85,8 @@ export function defineCommand<Table extends Flags>(definition: Definition<Table>
       const streaming = Object.entries(definition.flags).some(([key, { streams }]) => streams && parsed.flags[key]);
       const style = styleOf(display.noColor || streaming, host);
       const format = streaming ? jsonFormat() : textFormat(style, display);
-      const reporter = new Reporter(terminal, format);
+      const isLive = !streaming && !display.noColor && canRedraw(terminal, env);
+      const reporter = new Reporter(terminal, format, isLive ? new LiveProgress(terminal, style) : undefined);
       host.signal.addEventListener("abort", () => reporter.note(INTERRUPTED));
       const place = { directory, invokedFrom, env, log: logWriter(env, terminal.err) };
       const workspace = new Workspace(place);

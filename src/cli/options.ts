@@ -95,6 +95,7 @@ export function runOptions(context: Session & Parsed<typeof runFlags>): RunOptio
     lockTimeoutMs: lockTimeout,
     signal,
     onEvent: reporter.event,
+    onAdvance: reporter.advance,
   };
 }
 

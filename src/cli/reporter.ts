@@ -1,9 +1,11 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { AdvanceListener } from "../plan/advance.ts";
 import type { Listener, RunEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
 import { messageRedactorOf, type Redact } from "../plan/redact.ts";
 import { type StartEvent, subjectOf } from "../views/progress.ts";
 import type { RunFormat } from "../views/run-format.ts";
+import type { LiveProgress } from "./live.ts";
 import type { Terminal } from "./terminal.ts";
 
 const REMINDER_MS = 10_000;
@@ -29,12 +31,14 @@ const redactedDiagnostic = ({ summary, detail, values, ...rest }: Diagnostic, re
 export class Reporter {
   readonly #terminal: Terminal;
   readonly #format: RunFormat;
+  readonly #live: LiveProgress | undefined;
   readonly #running = new Map<string, Running>();
   #warnings: Diagnostic[] = [];
   #redact: Redact = (text) => text;
   #ticker: NodeJS.Timeout | undefined;
 
-  constructor(terminal: Terminal, format: RunFormat) {
+  constructor(terminal: Terminal, format: RunFormat, live?: LiveProgress) {
+    this.#live = live;
     this.#terminal = terminal;
     this.#format = format;
     terminal.out(format.opening);
@@ -58,12 +62,16 @@ export class Reporter {
     const key = "activity" in event ? `${event.activity} ${subjectOf(event)}` : "";
     this.#terminal.out(this.#format.progress(event, now - (this.#running.get(key)?.since ?? now)));
     if (event.kind === "finished") this.#running.delete(key);
+    if (event.kind === "finished" && event.failed) this.#live?.countFailure();
     if (event.kind !== "started") return;
     this.#running.set(key, { event, since: now, reminders: 0 });
     this.#ticker ??= setInterval(() => this.#remind(), TICK_MS).unref();
   };
 
+  readonly advance: AdvanceListener = (advance) => this.#live?.advance(advance, () => this.#running.values());
+
   #remind(): void {
+    if (this.#live?.isShowing) return;
     for (const running of this.#running.values()) {
       const due = Math.floor((performance.now() - running.since) / REMINDER_MS);
       if (due === running.reminders) continue;
@@ -86,6 +94,7 @@ export class Reporter {
 
   /** Prints the warnings so far and these diagnostics: warnings to stdout and errors to stderr, as Terraform does. */
   diagnostics(more: readonly Diagnostic[] = []): void {
+    this.#live?.stop();
     const all = [...this.takeWarnings(), ...more].map((one) => redactedDiagnostic(one, this.#redact));
     const { out, err } = this.#format.diagnostics(all);
     this.#terminal.out(out);
@@ -93,6 +102,7 @@ export class Reporter {
   }
 
   close(): void {
+    this.#live?.stop();
     clearInterval(this.#ticker);
   }
 }

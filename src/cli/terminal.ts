@@ -6,18 +6,40 @@ const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 const BATCH_LENGTH = 1 << 16;
 const BATCH_MS = 20;
 
+const ERASE_BELOW = "\r\x1b[J";
+/** Draws without wrapping, and goes back up, so that erasing never depends on how many rows the lines now take. */
+const drawnBelow = (lines: readonly string[]): string => `\x1b[?7l\n${lines.join("\n")}\x1b[?7h\r\x1b[${lines.length}A`;
+
 /**
  * The standard streams. Writes are batched and then made synchronously, so that the two outputs keep their order and
  * nothing is pending at exit. A stream that fails is dropped: an apply must outlive whoever was reading it.
  */
 export class Terminal {
   #batch = "";
+  #footer: readonly string[] = [];
+  #footerIsDrawn = false;
+  #atLineStart = true;
   #timer: NodeJS.Timeout | undefined;
   readonly #failures = new Map<number, string | undefined>();
   #piped: { readonly reader: Interface; readonly lines: AsyncIterator<string> } | undefined;
 
   get columns(): number | undefined {
     return (isatty(STDOUT) && process.stdout.columns) || undefined;
+  }
+
+  get rows(): number | undefined {
+    return (isatty(STDOUT) && process.stdout.rows) || undefined;
+  }
+
+  get isInteractive(): boolean {
+    return isatty(STDOUT);
+  }
+
+  /** Lines that stay below all output until they are replaced. */
+  setFooter(lines: readonly string[]): void {
+    if (lines.join("\n") === this.#footer.join("\n")) return;
+    this.#footer = lines;
+    this.flush();
   }
 
   /** Why output was lost, unless it was only that its reader had seen enough. */
@@ -33,14 +55,22 @@ export class Terminal {
   };
 
   readonly err = (text: string): void => {
-    this.flush();
+    this.#writeBatch([]);
     this.#write(STDERR, text);
+    if (this.#footer.length > 0 && text.endsWith("\n")) this.flush();
   };
 
   flush(): void {
+    this.#writeBatch(this.#footer);
+  }
+
+  #writeBatch(footer: readonly string[]): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#write(STDOUT, this.#batch);
+    const erasure = this.#footerIsDrawn ? ERASE_BELOW : "";
+    if (this.#batch) this.#atLineStart = this.#batch.endsWith("\n");
+    this.#footerIsDrawn = footer.length > 0 && this.#atLineStart;
+    this.#write(STDOUT, erasure + this.#batch + (this.#footerIsDrawn ? drawnBelow(footer) : ""));
     this.#batch = "";
   }
 
@@ -79,6 +109,7 @@ export class Terminal {
 
   close(): void {
     this.#piped?.reader.close();
+    this.#footer = [];
     this.flush();
   }
 }

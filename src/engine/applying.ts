@@ -25,10 +25,11 @@ export async function applyWith(
   session: StateSession,
   run: Run,
   plan: Plan,
-  { onEvent }: RunOptions,
+  { onEvent, onAdvance }: RunOptions,
 ): Promise<ApplyOutcome> {
   await session.commit(editsBetween(session.state, { ...plan.prior, notes: notesAtStart(plan) }));
-  const { operations, errors } = await applyPlan(run, { plan, progress: progressOf(onEvent), env, recorder: session });
+  const setting = { plan, progress: progressOf(onEvent), env, recorder: session, onAdvance };
+  const { operations, errors } = await applyPlan(run, setting);
   const keep = (caught: unknown): void => {
     const known = new Set(errors.map(({ summary, detail }) => summary + detail));
     errors.push(...diagnosticsOf(caught).filter(({ summary, detail }: Diagnostic) => !known.has(summary + detail)));

@@ -1,6 +1,7 @@
 import type { Address } from "../addresses/address.ts";
 import type { ProviderRef } from "../addresses/provider.ts";
 import type { Variable } from "../config/module.ts";
+import type { AdvanceListener } from "../plan/advance.ts";
 import type { Listener } from "../plan/events.ts";
 import type { PlanMode } from "../plan/plan.ts";
 import type { ProviderPackage } from "../providers/provider.ts";
@@ -44,6 +45,7 @@ export type RunOptions = VariableOptions & {
   /** Once aborted, nothing more starts. What is running finishes and is saved. */
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: Listener | undefined;
+  readonly onAdvance?: AdvanceListener | undefined;
 };
 
 export type ImportedObject = {

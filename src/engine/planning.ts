@@ -2,6 +2,7 @@ import { modulePathId } from "../addresses/address.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { diskSources, type Sources } from "../config/sources.ts";
 import { type Diagnostic, Failure, failure } from "../diagnostics/diagnostic.ts";
+import { countingRefreshes, managedObjectCount } from "../plan/advance.ts";
 import type { Plan } from "../plan/plan.ts";
 import { progressOf } from "../plan/progress.ts";
 import { fetchUndeclared } from "../planner/direct-import.ts";
@@ -121,7 +122,9 @@ export async function planWith(
   const run = runFor(loaded);
   const { plan: made, errors } = await interruptibly(pool, options.signal, async () => {
     await validate(run, { asksProviders: false });
-    return makePlan(run, state, request, progressOf(options.onEvent));
+    const isPartial = request.targets.length + request.excludes.length > 0;
+    const toRefresh = isPartial ? undefined : request.refresh ? managedObjectCount(state) : 0;
+    return makePlan(run, state, request, progressOf(countingRefreshes(toRefresh, options)));
   });
 
   const plan: Plan = {

@@ -23,7 +23,7 @@ export const subjectOf = ({ address, deposed }: ProgressEvent): string =>
 const labelOf = (label: Label | undefined): string => (label ? ` [${label.name}=${inert(label.value)}]` : "");
 
 /** Such as `0s`, `1m5s` or `1h0m2s`. */
-function duration(milliseconds: number): string {
+export function duration(milliseconds: number): string {
   const seconds = Math.round(milliseconds / 1000);
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
   return `${hours > 0 ? `${hours}h` : ""}${seconds >= 60 ? `${minutes}m` : ""}${seconds % 60}s`;
