@@ -1,10 +1,10 @@
 import type { Node } from "../config/node.ts";
 import { type Diagnostic, present } from "../diagnostics/diagnostic.ts";
 import { runInOrder } from "../graph/concurrency.ts";
+import type { AdvanceListener } from "../plan/advance.ts";
 import type { OperationOutcome, OperationStatus } from "../plan/outcome.ts";
 import type { Change, Operation } from "../plan/plan.ts";
 
-import { CheckLedger } from "../scope/check-ledger.ts";
 import { Connections } from "../scope/connections.ts";
 import { Leases } from "../scope/ephemeral.ts";
 import { type Frame, idIn } from "../scope/frame.ts";
@@ -15,7 +15,7 @@ import { storedValue, unknownObject } from "../scope/stored-values.ts";
 import type { Recorder } from "../state/recorder.ts";
 import { SKIPPED, type Value, withMarks } from "../values/value.ts";
 import type { Applying } from "./applying.ts";
-import { conclude } from "./conclusion.ts";
+import { conclude, ledgerAtStart } from "./conclusion.ts";
 import { declaredInstance, requirePlannedKeys } from "./declared.ts";
 import { deleteObject } from "./delete.ts";
 import { Objects } from "./objects.ts";
@@ -54,10 +54,13 @@ async function perform(
   return inTurn(() => putObject(applying, put, operation.kind === "create" ? operation.deposeAs : undefined));
 }
 
-async function runOperations(applying: Applying): Promise<OperationOutcome[]> {
+async function runOperations(applying: Applying, onAdvance: AdvanceListener | undefined): Promise<OperationOutcome[]> {
   const { plan, scope } = applying;
   const changeOf = ({ change }: Work): Change => present(plan.changes[change], "the change of an operation");
   const statuses = new Map<Operation, OperationStatus>();
+  const total = plan.operations.filter(isWork).length;
+  let done = 0;
+  onAdvance?.({ stage: "apply", done, total });
   await runInOrder(plan.operations, async (operation) => {
     if (!isWork(operation)) return true;
     const change = changeOf(operation);
@@ -65,7 +68,9 @@ async function runOperations(applying: Applying): Promise<OperationOutcome[]> {
     const started = (): void => void statuses.set(operation, "failed");
     const work = async (): Promise<unknown> =>
       statuses.set(operation, (await perform(applying, operation, change, started)) ?? "done");
-    return scope.attempt(work, { address: change.address.id, at });
+    const succeeded = await scope.attempt(work, { address: change.address.id, at });
+    if (statuses.has(operation)) onAdvance?.({ stage: "apply", done: ++done, total });
+    return succeeded;
   });
   return plan.operations.filter(isWork).map((operation) => ({
     kind: operation.kind,
@@ -75,17 +80,21 @@ async function runOperations(applying: Applying): Promise<OperationOutcome[]> {
   }));
 }
 
-export type ApplySetting = Pick<Applying, "plan" | "progress" | "env"> & { readonly recorder: Recorder };
+export type ApplySetting = Pick<Applying, "plan" | "progress" | "env"> & {
+  readonly recorder: Recorder;
+  readonly onAdvance?: AdvanceListener | undefined;
+};
 
 /** Carries out a checked plan, whose prior state has been committed. It decides nothing. */
 export async function applyPlan(
   run: Run,
-  { plan, progress, env, recorder }: ApplySetting,
+  { plan, progress, env, recorder, onAdvance }: ApplySetting,
 ): Promise<{ operations: OperationOutcome[]; errors: Diagnostic[] }> {
   const objects = new Objects(plan.prior, recorder);
   const changes = new Map(
     plan.changes.flatMap((change) => (change.deposed === undefined ? [[change.address.id, change]] : [])),
   );
+  const retested = new Set(plan.operations.flatMap((one) => (one.kind === "check" ? plan.changes[one.change] : [])));
   let hasEnded = false;
 
   // A resource is the result of its put, if it has one, and otherwise its prior object, even once that is deleted.
@@ -93,7 +102,7 @@ export async function applyPlan(
     const { address } = instance;
     if (address.block.mode === "ephemeral") return leases.open(instance);
     const change = changes.get(address.id);
-    if (change?.action === "no-op") return change.after;
+    if (change?.action === "no-op" && !retested.has(change)) return change.after;
     if (!change || change.action === "delete" || change.action === "forget") {
       const missing = (): Value => withMarks(unknownObject(run, instance), plan.mode === "normal" ? SKIPPED : 0);
       return storedValue(run, plan.prior.instances, address) ?? missing();
@@ -118,14 +127,14 @@ export async function applyPlan(
       resource: (node, frame) => blockValue(scope, node, frame, find),
       visit,
     },
-    new CheckLedger(run.configuration.graph.nodes, plan.checks),
+    ledgerAtStart(plan, run.configuration.graph.nodes),
   );
   const connections = new Connections(scope);
   const leases = new Leases(scope, connections, progress);
   const applying: Applying = { plan, scope, connections, progress, objects, env };
 
   try {
-    const operations = await runOperations(applying);
+    const operations = await runOperations(applying, onAdvance);
     hasEnded = true;
     await scope.attempt(async () => recorder.commit(await conclude(applying, scope.errors.length === 0)));
     await leases.close();

@@ -1,9 +1,12 @@
-import { conditionsOf } from "../scope/check-ledger.ts";
+import type { Node } from "../config/node.ts";
+import type { Plan } from "../plan/plan.ts";
+import { unknownsToNull } from "../providers/rules/objects.ts";
+import { CheckLedger, conditionsOf } from "../scope/check-ledger.ts";
 import { nodeNamed } from "../scope/names.ts";
 import { all } from "../scope/scope.ts";
 import type { StateEdit } from "../state/recorder.ts";
 import type { StoredOutput } from "../state/state.ts";
-import { reveal, type Value } from "../values/value.ts";
+import { nullValue, reveal, type Value } from "../values/value.ts";
 import type { Applying } from "./applying.ts";
 
 /** An output keeps its stored value if what it rests on failed. */
@@ -19,30 +22,39 @@ async function finalOutputs({ plan, scope }: Applying, succeeded: boolean): Prom
       if (action === "delete" && !succeeded && plan.mode !== "destroy") return;
       const value = action === "delete" ? after : await finalValue(name, after);
       if (value?.kind === "null") outputs.delete(name);
-      else if (value?.whollyKnown) outputs.set(name, { value: reveal(value), sensitive });
+      // A refresh-only apply creates nothing, so what rests on an object that is not there yet stays null.
+      else if (value)
+        outputs.set(name, { value: reveal(value.kind === "unknown" ? nullValue() : unknownsToNull(value)), sensitive });
     }),
   );
   return outputs;
 }
 
-/** Tests the conditions that no operation came to: those of variables, outputs and check blocks. */
+/** A full apply tests every variable, output and check block again. A partial one must not stray from its selection. */
+const retestsAll = ({ mode, selection }: Plan): boolean => mode === "normal" && !selection;
+
+/** The plan's results. Those that apply will test again are unknown until then, and stay so if it never gets there. */
+export function ledgerAtStart(plan: Plan, nodes: readonly Node[]): CheckLedger {
+  const changing = new Set(plan.changes.flatMap(({ action, address }) => (action === "no-op" ? [] : address.id)));
+  const reopened = plan.checks.map((check) => {
+    const isOpen = (id: string): boolean => (check.kind === "resource" ? changing.has(id) : retestsAll(plan));
+    const objects = check.objects.map((one) =>
+      isOpen(one.id) ? ({ ...one, status: "unknown", messages: [] } as const) : one,
+    );
+    return { ...check, objects };
+  });
+  return new CheckLedger(nodes, reopened);
+}
+
 async function testRemaining({ plan, scope }: Applying): Promise<void> {
-  const reached = new Set(plan.checks.flatMap(({ id, objects }) => (objects.length > 0 ? id : [])));
-  const undecided = new Set(plan.checks.flatMap(({ id, status }) => (status === "unknown" ? id : [])));
-  const nodes = scope.run.configuration.graph.nodes.filter(
-    (node) =>
-      node.kind !== "resource" &&
-      conditionsOf(node).length > 0 &&
-      reached.has(node.id) &&
-      (node.kind === "check" || undecided.has(node.id)),
-  );
-  await all(nodes.map((node) => scope.ensureBelow(node, scope.root)));
+  const isDue = (node: Node): boolean => retestsAll(plan) && node.kind !== "resource" && conditionsOf(node).length > 0;
+  await all(scope.run.configuration.graph.nodes.filter(isDue).map((node) => scope.ensureBelow(node, scope.root)));
 }
 
 /** What is written once every operation has ended. */
 export async function conclude(applying: Applying, succeeded: boolean): Promise<StateEdit[]> {
   const outputs = await finalOutputs(applying, succeeded);
-  if (applying.plan.mode === "normal") await testRemaining(applying);
+  await testRemaining(applying);
   return [
     { kind: "outputs", outputs },
     { kind: "checks", checks: applying.scope.checks.results() },

@@ -143,6 +143,7 @@ export async function readDeferred(
 }
 
 /** Tests the conditions of an unchanged object, now that all they refer to is known. */
-export async function retest({ scope }: Applying, instance: Instance, { after }: Change): Promise<void> {
+export async function retest({ scope, objects }: Applying, instance: Instance, { after }: Change): Promise<void> {
   await testPostconditions(scope, instance, after, await testPreconditions(scope, instance));
+  objects.results.set(instance.address.id, after);
 }

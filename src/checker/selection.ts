@@ -1,3 +1,4 @@
+import { parseAddress } from "../addresses/parse.ts";
 import { parseSelector, selectsBlock } from "../addresses/selector.ts";
 import type { ReferenceGraph } from "../config/node.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -9,8 +10,11 @@ export function* selectionFaults(plan: Plan, graph: ReferenceGraph, uses: Uses):
   if (!selection) return;
   const matched = new Set([...selection.matched.values()].flat());
   const selectors = [...selection.targets, ...selection.excludes].map(parseSelector);
-  const inState = [...plan.prior.instances.values(), ...plan.drift].map(({ address }) => address.block);
-  const blocks = [...Array.from(graph.resources.values(), ({ block }) => block), ...inState];
+  const inState = Array.from(plan.prior.instances.values(), ({ address }) => address.block);
+  const vanished = [...matched].flatMap((id) =>
+    mode === "destroy" && !plan.prior.instances.has(id) ? parseAddress(id).block : [],
+  );
+  const blocks = [...Array.from(graph.resources.values(), ({ block }) => block), ...inState, ...vanished];
   const named = new Set(blocks.flatMap((block) => (selectors.some((one) => selectsBlock(one, block)) ? block.id : [])));
   const targeting = selection.targets.length > 0;
   const stored = new Map<string, Set<string>>();

@@ -29,14 +29,14 @@ export type Moves = {
 
 /** What a statement moves as one piece. If it exists in the state already, the move would merge two, and is blocked. */
 function pieceAt({ base, to, whole }: Statement, { id, block, module }: Address): string {
-  if (to.resource) return whole ? resourceId(block, module) : id;
+  if (to.resource) return whole ? `${resourceId(block, module)}[*]` : id;
   const depth = base.length + to.calls.length;
   return whole ? `${ancestorAt(module, depth - 1).id} ${module.path[depth - 1]}` : `${ancestorAt(module, depth).id}.`;
 }
 
 const piecesAround = ({ id, block, module }: Address): string[] => [
   id,
-  resourceId(block, module),
+  `${resourceId(block, module)}[*]`,
   `${module.id}.`,
   `${ancestorAt(module, module.path.length - 1).id} ${module.path.at(-1)}`,
 ];

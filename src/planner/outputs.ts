@@ -47,9 +47,9 @@ export function outputChanges(planning: Planning, { outputs }: State): OutputCha
   const updates = selected.flatMap((node) => {
     const { name, sensitive } = node.output;
     const value = scope.root.values.get(node);
-    // No apply could work out what rests on an object that is neither there nor going to be created.
-    const isOpen = value && (value.deepMarks & SKIPPED || (request.mode === "refresh-only" && !value.whollyKnown));
-    return !value || isOpen || request.mode === "destroy" ? [] : [changeOf(name, outputs.get(name), value, sensitive)];
+    // No apply could work out what rests on an object that is neither there nor selected.
+    if (!value || value.deepMarks & SKIPPED || request.mode === "destroy") return [];
+    return [changeOf(name, outputs.get(name), value.kind === "null" ? nullValue() : value, sensitive)];
   });
   return [...removals, ...updates].sort((a, b) => compareText(a.name, b.name));
 }

@@ -105,7 +105,8 @@ export async function makePlan(run: Run, state: State, request: PlanRequest, pro
     expansions: scope.expansions,
     blocks: new Map(putting.map((node) => [node.id, facts.of(node)])),
     changes,
-    drift: book.drift(),
+    // As in Terraform, a destroy does not report on what it is about to delete.
+    drift: mode === "destroy" ? [] : book.drift(),
     outputs,
     operations,
     waivers,

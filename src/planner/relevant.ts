@@ -1,12 +1,15 @@
 import { addressOf, ancestorAt, childInstance, type ModuleInstance } from "../addresses/address.ts";
 import { keyOfStep } from "../addresses/parse.ts";
 import { pathStepOf } from "../config/blocks/lifecycle.ts";
+import { traversalsOfBody } from "../config/mentions.ts";
 import type { Edge, Node, NodeOf } from "../config/node.ts";
 import { referenceOf } from "../config/references.ts";
 import { remember } from "../graph/maps.ts";
 import type { Change, OutputChange, Plan } from "../plan/plan.ts";
+import { conditionsOf } from "../scope/check-ledger.ts";
 import { rangeAt } from "../scope/layout.ts";
 import type { Run } from "../scope/run.ts";
+import { traversalsOf } from "../syntax/references.ts";
 import type { Traversal } from "../syntax/tree.ts";
 import { formatPath, type Path } from "../values/path.ts";
 import { sortedByKey } from "../values/text.ts";
@@ -22,9 +25,22 @@ function attributeNamed(node: NodeOf<"resource">, module: ModuleInstance, traver
   return { resource: addressOf(node.block, module, key).id, path: steps.slice(key === null ? 0 : 1).map(pathStepOf) };
 }
 
+const feeding = new WeakMap<Node, readonly Edge[]>();
+
+/** The references that make up a node's value, without those of its conditions and provisioners. */
+const feedingEdges = (node: Node): readonly Edge[] =>
+  remember(feeding, node, () => {
+    const provisioners = node.kind === "resource" ? node.resource.provisioners : [];
+    const others = new Set([
+      ...conditionsOf(node).flatMap(({ condition, message }) => [condition, message].flatMap(traversalsOf)),
+      ...provisioners.flatMap(({ body }) => traversalsOfBody(body)),
+    ]);
+    return node.edges.filter(({ traversal }) => traversal && !others.has(traversal));
+  });
+
 /** The references in the argument at a path, or in all of the block if there is no path. */
 function edgesBehind({ providers }: Run, node: NodeOf<"resource">, path: Path): readonly Edge[] {
-  if (path.length === 0) return node.edges;
+  if (path.length === 0) return feedingEdges(node);
   const range = rangeAt(node.resource.body, providers.resource(node.provider.ref.source, node.block).block, path);
   const isInside = ({ range: at }: Traversal): boolean =>
     at.file === range?.file && at.start >= range.start && at.end <= range.end;
@@ -41,13 +57,16 @@ export function* changingNodes(
     const node = scope.run.configuration.graph.resources.get(address.block.id);
     if (node && action !== "no-op") yield [node, address.module];
   }
-  const changed = new Set(outputs.flatMap(({ name, action }) => (action === "no-op" ? [] : name)));
+  for (const { name, action } of outputs) {
+    const node = scope.run.configuration.graph.named.get(scope.root.tree)?.get(`output.${name}`);
+    if (node && action !== "no-op") yield [node, scope.root.instance];
+  }
   const frames = request.mode === "destroy" ? [] : [scope.root];
   for (const { values, calls, instance, caller, tree } of frames) {
     for (const call of calls.values()) for (const frame of call.frames) frames.push(frame);
-    for (const [node, value] of values) {
-      if (node.kind !== "output" || node.tree !== tree) continue;
-      if (caller ? value.kind !== "null" : changed.has(node.output.name)) yield [node, instance];
+    for (const [node, value] of caller ? values : []) {
+      if (node.kind === "output" && node.tree === tree && value.kind !== "null" && !node.output.ephemeral)
+        yield [node, instance];
     }
   }
 }
@@ -65,7 +84,7 @@ export function relevantAttributes(run: Run, starts: Iterable<Placed>): Attribut
     return !seen.has(what) && Boolean(seen.add(what));
   };
   const follow = (node: Node, module: ModuleInstance): void => {
-    if (isNew(node, module)) queue.push({ edges: node.edges, module });
+    if (isNew(node, module)) queue.push({ edges: feedingEdges(node), module });
   };
 
   for (const [node, module] of starts) follow(node, module);

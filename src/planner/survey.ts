@@ -1,5 +1,5 @@
 import { type Address, addressOf, moduleInstance } from "../addresses/address.ts";
-import type { NodeOf } from "../config/node.ts";
+import type { Node, NodeOf } from "../config/node.ts";
 import { ignoreChanges } from "../providers/rules/ignore-changes.ts";
 import { withoutWriteOnly } from "../providers/rules/objects.ts";
 import { decodeBody } from "../scope/decode.ts";
@@ -59,6 +59,7 @@ export async function survey({ scope: planned, book, choice, imports, request }:
 
   const find = async (instance: Instance): Promise<Value> => {
     const { address } = instance;
+    planned.checks.leaveOut(instance.node, address.id);
     const stored = storedValue(run, book.prior, address);
     if (address.block.mode === "managed" && !choice.has(address) && request.mode === "normal") {
       const entry = { address, differs: true };
@@ -85,12 +86,15 @@ export async function survey({ scope: planned, book, choice, imports, request }:
     accountedFor.add(node);
   };
 
-  const scope: Scope = lookupScope(run, find, {
-    visit: (node, frame) => (node.kind === "import" ? account(node, frame) : undefined),
-  });
-  const nodes = run.configuration.graph.nodes.filter(
-    ({ kind }) => kind === "import" || (kind === "resource" && request.mode === "normal"),
-  );
+  const visit = async (node: Node, frame: Frame): Promise<void> => {
+    if (node.kind === "import") await account(node, frame);
+    else if (node.kind !== "resource") planned.checks.leaveOut(node, idIn(frame, node));
+  };
+  const scope: Scope = lookupScope(run, find, { visit });
+  const isWanted = (node: Node): boolean =>
+    node.kind === "import" ||
+    (request.mode === "normal" && (node.kind === "resource" || planned.checks.isReached(node)));
+  const nodes = run.configuration.graph.nodes.filter(isWanted);
   await all(nodes.map((node) => scope.ensureBelow(node, scope.root)));
 
   // An import whose elements cannot be worked out without what was left out is listed by its block.

@@ -52,7 +52,7 @@ export async function walk(run: Run, progress: Progress, preparation: Preparatio
     return (address.block.mode === "data" ? planData : planManaged)(planning, instance);
   };
   const visit = async (node: Node, frame: Frame): Promise<void> => {
-    if (node.kind === "resource") scope.checks.reach(node);
+    if (node.kind === "resource" && request.mode !== "destroy") scope.checks.reach(node);
     if (node.kind !== "import" || request.mode !== "normal") return;
     for (const wanted of await expandImport(scope, node, frame)) imports.add(wanted);
   };

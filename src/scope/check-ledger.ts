@@ -49,6 +49,15 @@ export class CheckLedger {
     this.#outcomes.get(node.id)?.set(id, { id, status: worst([...verdicts, ...untested]), messages });
   }
 
+  isReached(node: Node): boolean {
+    return conditionsOf(node).length > 0 && this.#outcomes.has(node.id);
+  }
+
+  /** An object that a partial plan leaves out is unknown, so that its block does not pass on the strength of the rest. */
+  leaveOut(node: Node, id: string): void {
+    if (this.isReached(node) && !this.statusOf(node, id)) this.record(node, id, []);
+  }
+
   /** Fails a check block whose data source could not be read, so that its assertions are not tested in this phase. */
   settle(node: Node, id: string, messages: readonly string[]): void {
     this.reach(node);

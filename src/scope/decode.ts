@@ -68,8 +68,9 @@ function decodeWritten(
   { body, header: at, label, dynamic }: Written,
   schema: BlockSchema,
   context: Context,
+  marks: Marks,
 ): Decoded[] {
-  if (!dynamic) return [{ value: decodeBody(body, schema, context), label, at, open: false }];
+  if (!dynamic) return [{ value: decodeBody(body, schema, context, marks), label, at, open: false }];
   const collection = evaluate(dynamic.forEach, context);
   const open = collection.kind === "unknown";
   return iterationsOf(collection, dynamic.forEach).map(([key, value]) => {
@@ -79,7 +80,8 @@ function decodeWritten(
     ]);
     const inner = { ...context, bindings: { name: dynamic.iterator, value: iterator, outer: context.bindings } };
     const named = dynamic.labels && !open ? labelOf(dynamic.labels, inner) : undefined;
-    return { value: withMarks(decodeBody(body, schema, inner), collection.marks), label: named, at, open };
+    const decoded = decodeBody(body, schema, inner, marks | collection.marks);
+    return { value: open ? withMarks(decoded, collection.marks) : decoded, label: named, at, open };
   });
 }
 
@@ -135,19 +137,22 @@ function gather(type: string, nested: NestedBlockSchema, all: Decoded[], at: Ran
   }
 }
 
-/** The object that a body describes under a provider's schema, with its `dynamic` blocks expanded. */
-export function decodeBody(body: Body, schema: BlockSchema, context: Context): Value {
+/**
+ * The object that a body describes under a provider's schema, with its `dynamic` blocks expanded. Each argument
+ * that is set gets `marks`, which are those of the collections that it is repeated over.
+ */
+export function decodeBody(body: Body, schema: BlockSchema, context: Context, marks: Marks = 0): Value {
   const layout = layoutOf(body, schema);
   const problems = new Problems();
   const fields = new Map<string, Value>();
   for (const [name, attribute] of schema.attributes) {
     const written = layout.attributes.get(name);
     const value = written && problems.attempt(() => decodeAttribute(written, attribute, context));
-    fields.set(name, value ?? nullValue(attribute.type));
+    fields.set(name, value ? withMarks(value, marks) : nullValue(attribute.type));
   }
   for (const [type, { nested, written }] of layout.blocks) {
     problems.attempt(() => {
-      const all = written.flatMap((block) => decodeWritten(block, nested.schema, context));
+      const all = written.flatMap((block) => decodeWritten(block, nested.schema, context, marks));
       // An attribute whose dynamic blocks come to none is unset, as if nothing had been written.
       if (all.length > 0 || schema.blocks.has(type)) fields.set(type, gather(type, nested, all, body.range));
     });

@@ -51,7 +51,9 @@ export class Leases {
       const config = await validConfig(scope, instance, channel);
       if (!config.whollyKnown) {
         this.#progress.postponed(address);
-        return withMarks(unknownValue(schema.block.type), EPHEMERAL);
+        const unknown = withMarks(unknownValue(schema.block.type), EPHEMERAL);
+        await testPostconditions(scope, instance, unknown, before);
+        return unknown;
       }
       const blame = withSecrets(channel.blame, config);
       const reply = await this.#progress.track(instance, "open", async () =>

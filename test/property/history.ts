@@ -83,19 +83,25 @@ function assertSelection(model, { selection, mode, changes }) {
 async function step(world, model, random, tally) {
   const { cloud } = world;
   const options = randomOptions(model, random);
-  const plan = await world.plan(filesOf(model), options).catch((caught) => {
+  const odds = random.pick([0, 0, 0.25]);
+  const onPlan = (plan) => {
+    assertSelection(model, plan);
+    const failing = plannedCalls(plan).filter(() => random.chance(odds));
+    cloud.failures = new Map(failing.map(({ call }) => [call, random.pick(["error", "partial"])]));
+    return plan;
+  };
+  const applying = random.chance(0.2)
+    ? world.plan(filesOf(model), options).then((plan) => world.applySaved(onPlan(plan), options))
+    : world.attempt(filesOf(model), { ...options, onPlan });
+  const outcome = await applying.catch((caught) => {
     assert.deepEqual(
       diagnosticsOf(caught).filter(({ summary }) => !REFUSALS.has(summary)),
       [],
     );
     tally.refusals++;
   });
-  if (!plan) return world.workspace.state();
-  assertSelection(model, plan);
-  const odds = random.pick([0, 0, 0.25]);
-  const failing = plannedCalls(plan).filter(() => random.chance(odds));
-  cloud.failures = new Map(failing.map(({ call }) => [call, random.pick(["error", "partial"])]));
-  const { state, errors } = await world.applySaved(plan, options);
+  if (!outcome) return world.workspace.state();
+  const { plan, state, errors } = outcome;
   assert.deepEqual(
     errors.filter(({ summary }) => summary !== "The cloud refused"),
     [],
@@ -125,7 +131,7 @@ export const emptyTally = () => ({
   deposed: 0,
 });
 
-/** One case: a configuration, three edits of it with random selections and failures, and then one clean apply. */
+/** One case: a configuration, up to three edits of it with random selections and failures, and then one clean apply. */
 export async function playHistory(seed, directory, tally) {
   const random = randomness(seed);
   const world = new World(directory, memoryStore("the state"));
@@ -135,7 +141,7 @@ export async function playHistory(seed, directory, tally) {
   };
   try {
     let { state } = await world.attempt(filesOf(model));
-    for (let edits = 0; edits < 3; edits++) {
+    for (let edits = random.pick([1, 1, 2, 3]); edits > 0; edits--) {
       editModel(model, random);
       editImports(model, world.cloud, state, random);
       state = await step(world, model, random, tally);

@@ -75,6 +75,12 @@ scenario("moves chain through a module's call and its inside", async ({ apply, c
   assert.deepEqual([cloud.calls, await addresses()], [[], ["module.new[0].fake_thing.b"]]);
 });
 
+scenario("an instance can move to the address without a key, whatever else moves", async ({ apply, cloud }) => {
+  await apply(things("a", 2) + things("b", 2));
+  await apply(thing("a") + thing("b") + moving("fake_thing.b[1]", "fake_thing.b"));
+  assert.deepEqual(cloud.calls.sort(), ["delete a1", "delete b0", "update a", "update b"]);
+});
+
 scenario("a move onto a live object is blocked, and says so", async (world) => {
   await world.apply(thing("a") + thing("b"));
   const plan = await world.plan(thing("b") + moving("fake_thing.a", "fake_thing.b"));

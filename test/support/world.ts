@@ -104,9 +104,10 @@ export class World {
     this.write(configuration);
     this.cloud.clearCalls();
     const approved = [];
-    const outcome = await this.workspace.planAndApply(this.#listening(options), async ({ plan }) =>
-      approved.push(plan),
-    );
+    const outcome = await this.workspace.planAndApply(this.#listening(options), async ({ plan }) => {
+      options.onPlan?.(plan);
+      return approved.push(plan);
+    });
     assertCallsWerePlanned(approved[0], outcome, this.cloud.log);
     return { ...outcome, plan: approved[0] };
   };

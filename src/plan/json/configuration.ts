@@ -4,7 +4,7 @@ import { sourceOfProvider } from "../../config/providers.ts";
 import type { SchemaLookup } from "../../providers/lifecycle/lookup.ts";
 import { readPartOfBody } from "../../syntax/body.ts";
 import type { Traversal } from "../../syntax/tree.ts";
-import type { WritableJson } from "../../values/json.ts";
+import { type WritableJson, writeJson } from "../../values/json.ts";
 import { compareText, sortedByKey } from "../../values/text.ts";
 import { attributesJson, bodyJson, expressionJson, traversalText } from "./expressions.ts";
 import { providerConfigKey, providerConfigsJson } from "./provider-configs.ts";
@@ -17,8 +17,11 @@ const eachOf = <T>(all: ReadonlyMap<string, T>, write: (one: T) => WritableJson 
 
 const dependsOnJson = (traversals: readonly Traversal[]) => unlessEmpty(traversals.map(traversalText));
 
-const repetitionJson = (repetition: Repetition | undefined) =>
-  repetition && { [`${repetition.kind}_expression`]: expressionJson(repetition.expression) };
+/** Unlike an argument, one with neither references nor a constant value is left out. */
+function repetitionJson(repetition: Repetition | undefined) {
+  const json = repetition && expressionJson(repetition.expression);
+  return repetition && json && writeJson(json) !== "{}" ? { [`${repetition.kind}_expression`]: json } : undefined;
+}
 
 function resourceJson(resource: Resource, tree: ModuleTree, schemas: SchemaLookup): WritableJson {
   const { mode, type, name, provider } = resource;
@@ -73,9 +76,9 @@ const MODE_ORDER = ["managed", "data", "ephemeral"];
 
 function moduleJson(tree: ModuleTree, schemas: SchemaLookup): WritableJson {
   const { outputs, resources, variables } = tree.module;
-  const ordered = [...resources.values()].sort(
-    (a, b) => MODE_ORDER.indexOf(a.mode) - MODE_ORDER.indexOf(b.mode) || compareText(localName(a), localName(b)),
-  );
+  const ordered = [...resources.values()]
+    .filter(({ mode }) => mode !== "ephemeral")
+    .sort((a, b) => MODE_ORDER.indexOf(a.mode) - MODE_ORDER.indexOf(b.mode) || compareText(localName(a), localName(b)));
   return {
     outputs: eachOf(outputs, outputJson),
     resources: unlessEmpty(ordered.map((resource) => resourceJson(resource, tree, schemas))),

@@ -1,5 +1,7 @@
 import { formatKey } from "../../addresses/address.ts";
+import { traversalsOfBody } from "../../config/mentions.ts";
 import { Problems } from "../../diagnostics/diagnostic.ts";
+import { groupBy } from "../../graph/maps.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import type { BlockSchema } from "../../providers/schema.ts";
 import { readPartOfBody } from "../../syntax/body.ts";
@@ -57,12 +59,14 @@ export function bodyJson(body: Body, schema: BlockSchema): ReadonlyMap<string, W
       .map((block) => [block.labels[0] ?? "", bodyJson(block.body, inner)] as const);
     const [first] = found;
     if (!first) continue;
-    if (nesting === "list" || nesting === "set")
-      fields.set(
-        type,
-        found.map(([, json]) => json),
-      );
-    else fields.set(type, nesting === "map" ? sortedByKey(found) : first[1]);
+    const isSequence = nesting === "list" || nesting === "set";
+    fields.set(type, isSequence ? found.map(([, json]) => json) : nesting === "map" ? sortedByKey(found) : first[1]);
+  }
+  // An attribute that is written as blocks is one expression, of which only the references are given.
+  const asBlocks = body.kind === "native" ? body.blocks.filter(({ type }) => schema.attributes.has(type)) : [];
+  for (const [type, written] of groupBy(asBlocks, (block) => block.type)) {
+    const traversals = written.flatMap((block) => traversalsOfBody(block.body));
+    fields.set(type, { references: unlessEmpty(traversals.flatMap(referencesOf)) });
   }
   return sortedByKey(fields);
 }

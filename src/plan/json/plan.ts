@@ -83,8 +83,10 @@ function plannedValues({ changes, outputs }: Plan, schemas: SchemaLookup): Writa
   return {
     outputs: byName(
       outputs.filter(({ action }) => action !== "delete"),
-      ({ after, sensitive }) =>
-        after.whollyKnown ? { sensitive, type: typeToJson(after.type), value: plainJson(after) } : { sensitive },
+      ({ after }) => {
+        const sensitive = (after.marks & SENSITIVE) !== 0;
+        return after.whollyKnown ? { sensitive, type: typeToJson(after.type), value: plainJson(after) } : { sensitive };
+      },
     ),
     root_module: moduleTreeJson(staying.map((change) => plannedResource(change, schemas))),
   };
@@ -94,7 +96,8 @@ function plannedValues({ changes, outputs }: Plan, schemas: SchemaLookup): Writa
 function priorState({ prior, outputs, mode }: Plan): State {
   if (mode === "destroy") return prior;
   const updated = new Map(prior.outputs);
-  for (const { name, after, sensitive } of outputs) {
+  for (const { name, action, after, sensitive } of outputs) {
+    if (action === "delete" && mode === "refresh-only") continue;
     if (after.kind === "null") updated.delete(name);
     else if (after.whollyKnown) updated.set(name, { value: reveal(after), sensitive });
   }
