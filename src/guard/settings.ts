@@ -15,6 +15,9 @@ import { type Matcher, matcherOf } from "./matcher.ts";
 
 export const SETTINGS_FILE = "plumb.hcl";
 
+/** `roots` and `root` are read in src/roots. */
+export const SETTINGS_BLOCKS = new Map([...unlabelled("guard", "audit", "roots"), ["root", ["pattern"]]]);
+
 type External = {
   readonly name: string;
   /** Of what it finds. If it cannot be run to its end, that always fails. */
@@ -57,7 +60,7 @@ const LONGEST_TIMEOUT_SECONDS = 86_400;
 const invalid = ({ name, expression }: Attribute, wanted: string) =>
   failure("Invalid setting", `"${name}" takes ${wanted}.`, expression.range);
 
-function texts(attribute: Attribute | undefined): string[] | undefined {
+export function texts(attribute: Attribute | undefined): string[] | undefined {
   if (!attribute) return undefined;
   const value = evaluate(attribute.expression, {});
   if (value.kind !== "sequence") throw invalid(attribute, "a list of strings");
@@ -168,7 +171,7 @@ export function readSettings(start: string): Settings {
   const directory = placesToLook(start).find((place) => existsSync(join(place, SETTINGS_FILE)));
   if (directory === undefined) return { guard: undefined, auditLog: undefined };
   const file = readSourceFile(start, relative(start, join(directory, SETTINGS_FILE)));
-  const content = readBody(parseFile(file), { blocks: new Map(unlabelled("guard", "audit")) });
+  const content = readBody(parseFile(file), { blocks: SETTINGS_BLOCKS });
   const [guard, audit] = [onlyBlock(content, "guard"), onlyBlock(content, "audit")];
   const log = audit && constantText(readBody(audit.body, { required: ["path"] }).attributes.get("path"));
   return {
