@@ -14,6 +14,8 @@ import { outputCommand } from "./commands/output.ts";
 import { planCommand } from "./commands/plan.ts";
 import { providersCommand, providersSchemaCommand } from "./commands/providers.ts";
 import { forceUnlockCommand, stateRecoverCommand } from "./commands/recovery.ts";
+import { rootsAffectedCommand, rootsAuditCommand, rootsListCommand } from "./commands/roots.ts";
+import { rootsApplyCommand, rootsDriftCommand, rootsPlanCommand, rootsReportCommand } from "./commands/roots-run.ts";
 import { showCommand } from "./commands/show.ts";
 import { stateListCommand, statePullCommand, stateShowCommand } from "./commands/state.ts";
 import { stateSurgeryCommands, taintCommand, untaintCommand } from "./commands/surgery.ts";
@@ -35,6 +37,13 @@ const COMMANDS: readonly Command[] = [
   driftCommand,
   testCommand,
   canaryCommand,
+  rootsListCommand,
+  rootsAffectedCommand,
+  rootsPlanCommand,
+  rootsApplyCommand,
+  rootsDriftCommand,
+  rootsReportCommand,
+  rootsAuditCommand,
   showCommand,
   outputCommand,
   stateListCommand,
@@ -84,7 +93,7 @@ function unknownCommand(name: string): Failure {
       "Invalid flags before the command",
       `Only -chdir comes before the command; put ${name.split("=")[0]} after it.`,
     );
-  const guess = didYouMean(name, ["state", "workspace", ...COMMANDS.map((command) => command.name)]);
+  const guess = didYouMean(name, ["state", "workspace", "roots", ...COMMANDS.map((command) => command.name)]);
   return failure("Unknown command", `plumb has no command named "${name}".${guess} ${advice}`);
 }
 

@@ -9,7 +9,7 @@ import { flag } from "../flags.ts";
 const DEFAULT_TIMEOUT_MS = 120_000;
 
 /** The checks run elsewhere, so a path must not stay relative. A bare name is looked up in PATH. */
-function engineCommand(program: string | undefined, directory: string): string[] {
+export function engineCommand(program: string | undefined, directory: string): string[] {
   if (program === undefined) return [process.execPath, process.argv[1] ?? ""];
   return [/[/\\]/.test(program) ? resolve(directory, program) : program];
 }

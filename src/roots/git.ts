@@ -1,0 +1,69 @@
+import { execFile } from "node:child_process";
+import { failure } from "../diagnostics/diagnostic.ts";
+import type { Environment } from "../engine/options.ts";
+
+export type Checkout = { readonly top: string; readonly env: Environment };
+
+function git({ top, env }: Checkout, args: readonly string[], advice = "", input = ""): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const options = { cwd: top, env, encoding: "buffer", maxBuffer: 2 ** 30 } as const;
+    const child = execFile("git", args, options, (caught, stdout, stderr) => {
+      if (!caught) return resolve(stdout);
+      const reason = caught.code === "ENOENT" ? "git was not found." : stderr.toString().trim();
+      reject(failure(`Failed to run git ${args[0]}`, [reason, advice].filter(Boolean).join("\n\n")));
+    });
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}
+
+const entriesIn = (output: Buffer): string[] => output.toString().split("\0").filter(Boolean);
+
+/** Tracked or not, but never ignored. */
+export const workingFiles = async (checkout: Checkout): Promise<string[]> =>
+  entriesIn(await git(checkout, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
+
+/** The commit at which the history of HEAD left that of `base`. */
+export async function forkPoint(checkout: Checkout, base: string): Promise<string> {
+  const advice = `No commit is common to HEAD and "${base}". A shallow clone needs its history fetched first.`;
+  return (await git(checkout, ["merge-base", "--end-of-options", base, "HEAD"], advice)).toString().trim();
+}
+
+/** Between a commit and the files as they are now. A renamed file is there under both names. */
+export async function changedFiles(checkout: Checkout, commit: string): Promise<string[]> {
+  const outputs = await Promise.all([
+    git(checkout, [
+      "diff",
+      "-z",
+      "--name-only",
+      "--no-renames",
+      "--no-relative",
+      "--ignore-submodules=none",
+      commit,
+      "--",
+    ]),
+    git(checkout, ["ls-files", "-z", "--others", "--exclude-standard"]),
+  ]);
+  return outputs.flatMap(entriesIn);
+}
+
+/** The contents of the plain files in a commit whose names are wanted. */
+export async function filesAt(
+  checkout: Checkout,
+  commit: string,
+  isWanted: (name: string) => boolean,
+): Promise<Map<string, Buffer>> {
+  const blobs = entriesIn(await git(checkout, ["ls-tree", "-r", "-z", commit])).flatMap((entry) => {
+    const [, id, name] = /^100\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
+    return id && name && isWanted(name) ? { id, name } : [];
+  });
+  const output = await git(checkout, ["cat-file", "--batch"], "", blobs.map(({ id }) => `${id}\n`).join(""));
+  let at = 0;
+  return new Map(
+    blobs.map(({ name }) => {
+      const start = output.indexOf("\n", at) + 1;
+      const size = Number(output.toString("latin1", at, start).split(" ")[2] ?? 0);
+      at = start + size + 1;
+      return [name, output.subarray(start, start + size)];
+    }),
+  );
+}

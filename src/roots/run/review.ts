@@ -1,0 +1,92 @@
+import { diagnosticsOf } from "../../diagnostics/diagnostic.ts";
+import { placeOf } from "../../diagnostics/source.ts";
+import { type GuardReport, guard, outlineOnDisk } from "../../guard/guard.ts";
+import { subjectOfJson } from "../../guard/read-plan.ts";
+import { DEFAULT_GUARD, type GuardSettings, readSettings } from "../../guard/settings.ts";
+import { isManaged, type SubjectChange } from "../../guard/subject.ts";
+import { attributeName, differences } from "../../plan/differences.ts";
+import type { Repository, Root } from "../repository.ts";
+import { bareResult, type RootResult } from "../results.ts";
+import { type Engine, EngineError } from "./engine.ts";
+
+export type Runner = {
+  readonly repository: Repository;
+  readonly engine: Engine;
+  readonly signal: AbortSignal | undefined;
+};
+
+function actionOf({ actions, importing, previous }: SubjectChange): string | undefined {
+  if (actions.includes("delete")) return actions.includes("create") ? "replace" : "destroy";
+  const action = ["forget", "update", "create"].find((one) => actions.includes(one));
+  return action ?? (importing ? "import" : previous ? "move" : undefined);
+}
+
+function changesIn(changes: readonly SubjectChange[], { redact }: GuardReport): RootResult["changes"] {
+  return changes.filter(isManaged).flatMap((change) => {
+    const { address, before, after } = change;
+    const action = actionOf(change);
+    const differing = before.kind === "null" || after.kind === "null" ? [] : differences(before, after);
+    const attributes = differing.map(({ path }) => redact(attributeName(path)));
+    return action ? { address: redact(address.id), action, attributes } : [];
+  });
+}
+
+async function judge({ repository: { env }, engine, signal }: Runner, root: Root, settings?: GuardSettings) {
+  const directory = engine.directoryOf(root);
+  const json = await engine.show(root);
+  const plan = {
+    subject: subjectOfJson(json, "The plan"),
+    outline: outlineOnDisk(directory, env),
+    json: async () => json,
+  };
+  return guard(plan, { directory, env, signal, settings: settings ?? readSettings(directory).guard ?? DEFAULT_GUARD });
+}
+
+/** Plans a root that is initialized, and has guard judge the saved plan. */
+export async function planRoot(runner: Runner, root: Root): Promise<RootResult> {
+  const hasChanges = await runner.engine.plan(root);
+  const report = await judge(runner, root);
+  const { passed, findings, subject, redact } = report;
+  return {
+    name: root.name,
+    status: !passed ? "refused" : hasChanges ? "planned" : "unchanged",
+    changes: changesIn(subject.changes, report),
+    findings: findings.map(({ rule, level, message, address, at }) => ({
+      rule,
+      level,
+      message: redact(message),
+      address: address && redact(address),
+      place: at && placeOf(at),
+    })),
+  };
+}
+
+/** It takes no lock and runs no policy. Guard serves only to know the secrets. */
+export async function driftOfRoot(runner: Runner, root: Root): Promise<RootResult> {
+  await runner.engine.plan(root, ["-refresh-only", "-lock=false"]);
+  const report = await judge(runner, root, DEFAULT_GUARD);
+  const changes = changesIn(report.subject.drift, report).flatMap((change) => {
+    if (change.action === "destroy") return { ...change, action: "missing" };
+    return change.attributes.length > 0 ? { ...change, action: "changed" } : [];
+  });
+  return { name: root.name, status: changes.length > 0 ? "drifted" : "unchanged", changes, findings: [] };
+}
+
+export function failedResult({ name }: Root, caught: unknown): RootResult {
+  if (caught instanceof EngineError) return bareResult(name, "failed", caught.message);
+  const errors = diagnosticsOf(caught).map(
+    ({ summary, detail, at }) => `Error: ${summary}${at ? ` (${placeOf(at)})` : ""}\n${detail}`,
+  );
+  return bareResult(name, "failed", errors.join("\n\n"));
+}
+
+/** Whether a plan failed only for want of a state or an output that these roots declare and have yet to store. */
+export function waitsFor(upstream: readonly Root[], { status, note = "" }: RootResult): boolean {
+  const outputs = new Set(upstream.flatMap((root) => root.outputs));
+  const isAwaited = (error: string): boolean =>
+    error.startsWith("Unable to find remote state") ||
+    (error.startsWith("Unsupported attribute") &&
+      outputs.has(/attribute\s+(?:named\s+)?"([^"]+)"/.exec(error)?.[1] ?? ""));
+  const errors = note.split(/^Error: /m).slice(1);
+  return status === "failed" && upstream.length > 0 && errors.length > 0 && errors.every(isAwaited);
+}

@@ -1,0 +1,47 @@
+import type { Job } from "../../roots/waves.ts";
+
+/**
+ * A JSON array in which all but the plainest characters are escaped. Neither CI system finds a `$` in it to expand,
+ * and the job hands it to `-names` from an environment variable.
+ */
+function namesOf(job: Job): string {
+  const escaped = (name: string): string =>
+    name.replace(/[^\w./-]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return `[${job.map((name) => `"${escaped(name)}"`).join(",")}]`;
+}
+
+function entriesOf(waves: readonly (readonly Job[])[]) {
+  return waves.map((jobs, wave) =>
+    jobs.map((job, index) => ({
+      id: `${wave + 1}-${index + 1}`,
+      title: (job[0] ?? "").replace(/[^\w./-]/g, "_").slice(-80) + (job.length > 1 ? ` +${job.length - 1}` : ""),
+      roots: namesOf(job),
+    })),
+  );
+}
+
+/** Lines for `$GITHUB_OUTPUT`: a list of jobs for each wave, empty or not, and one of them all. */
+export function printGithubOutputs(waves: readonly (readonly Job[])[], mostWaves: number): string {
+  const entries = entriesOf(waves);
+  const lines = Array.from(
+    { length: mostWaves },
+    (_, wave) => `wave${wave + 1}=${JSON.stringify(entries[wave] ?? [])}\n`,
+  );
+  return `all=${JSON.stringify(entries.flat())}\n${lines.join("")}`;
+}
+
+/** A child pipeline, as JSON, which is YAML too. Stages give the order, since a job's `needs` has a limit. */
+export function printGitlabPipeline(waves: readonly (readonly Job[])[]): string {
+  const jobs = entriesOf(waves).flatMap((entries, wave) =>
+    entries.flatMap(({ id, title, roots }) => {
+      const variables = { PLUMB_JOB: id, PLUMB_ROOTS: roots };
+      return [
+        [`plan ${id} ${title}`, { extends: ".plumb-plan", stage: "plan", variables }],
+        [`apply ${id} ${title}`, { extends: ".plumb-apply", stage: `wave-${wave + 1}`, variables }],
+      ];
+    }),
+  );
+  const stages = ["plan", ...waves.map((_, wave) => `wave-${wave + 1}`), "report"];
+  const pipeline = { stages, ...Object.fromEntries(jobs), report: { extends: ".plumb-report", stage: "report" } };
+  return `${JSON.stringify(pipeline, undefined, 2)}\n`;
+}
