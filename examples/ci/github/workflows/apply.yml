@@ -1,0 +1,96 @@
+# Applies what has changed since the last run that succeeded, wave by wave, once every plan has passed guard.
+# The tag "applied" marks that run's commit, so a failed or skipped run is made up for by the next.
+# Create it once: git tag applied && git push origin applied
+name: apply
+
+on:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency: apply
+
+env:
+  BASE: refs/tags/applied
+
+jobs:
+  affected:
+    runs-on: ubuntu-latest
+    outputs:
+      all: ${{ steps.roots.outputs.all }}
+      wave1: ${{ steps.roots.outputs.wave1 }}
+      wave2: ${{ steps.roots.outputs.wave2 }}
+      wave3: ${{ steps.roots.outputs.wave3 }}
+      wave4: ${{ steps.roots.outputs.wave4 }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: ./.github/actions/setup-plumb
+      - id: roots
+        run: plumb roots affected -base="$BASE" -format=github >> "$GITHUB_OUTPUT"
+
+  plan:
+    needs: affected
+    if: needs.affected.outputs.all != '[]'
+    uses: ./.github/workflows/wave.yml
+    with:
+      command: plan
+      jobs: ${{ needs.affected.outputs.all }}
+    secrets: inherit
+
+  wave1:
+    needs: [affected, plan]
+    if: needs.affected.outputs.wave1 != '[]'
+    uses: ./.github/workflows/wave.yml
+    with:
+      command: apply
+      jobs: ${{ needs.affected.outputs.wave1 }}
+    secrets: inherit
+
+  wave2:
+    needs: [affected, wave1]
+    if: needs.affected.outputs.wave2 != '[]'
+    uses: ./.github/workflows/wave.yml
+    with:
+      command: apply
+      jobs: ${{ needs.affected.outputs.wave2 }}
+    secrets: inherit
+
+  wave3:
+    needs: [affected, wave2]
+    if: needs.affected.outputs.wave3 != '[]'
+    uses: ./.github/workflows/wave.yml
+    with:
+      command: apply
+      jobs: ${{ needs.affected.outputs.wave3 }}
+    secrets: inherit
+
+  wave4:
+    needs: [affected, wave3]
+    if: needs.affected.outputs.wave4 != '[]'
+    uses: ./.github/workflows/wave.yml
+    with:
+      command: apply
+      jobs: ${{ needs.affected.outputs.wave4 }}
+    secrets: inherit
+
+  report:
+    needs: [affected, plan, wave1, wave2, wave3, wave4]
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/download-artifact@v5
+        with:
+          path: ${{ runner.temp }}/results
+      - uses: ./.github/actions/setup-plumb
+      - run: plumb roots report -base="$BASE" -format=markdown "$RUNNER_TEMP/results" >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') }}
+        run: git push origin "+HEAD:$BASE"

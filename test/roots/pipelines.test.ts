@@ -1,0 +1,92 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { scratch } from "../support/scratch.ts";
+import { describeWith, tools } from "../support/tools.ts";
+import { EXAMPLES, example, playGithub, shellIn } from "./play.ts";
+import { git, holding, passingOn, repository } from "./repository.ts";
+
+const AWKWARD = `app $(touch hacked) '"; touch hacked #\${{ x }}`;
+
+/** Two roots that are new since `base`. */
+function changed() {
+  const repo = repository({ ".terraform-version": "1.15.5\n" });
+  const base = repo.git("rev-parse", "HEAD");
+  repo.write({ "net/main.tf": holding('"one"'), [`${AWKWARD}/main.tf`]: passingOn("net") });
+  repo.commit();
+  return { repo, base };
+}
+
+const wasHacked = ({ directory }) =>
+  readdirSync(directory, { recursive: true }).some((name) => name.endsWith("hacked"));
+
+describeWith("clients", "actionlint", () => {
+  test("finds nothing in the example workflows", () => {
+    const { directory } = repository({});
+    cpSync(join(EXAMPLES, "github"), join(directory, ".github"), { recursive: true });
+    const { status, stdout, stderr } = spawnSync(tools("clients").program("actionlint"), ["-verbose"], {
+      cwd: directory,
+      encoding: "utf8",
+    });
+    expect([status, stdout, stderr]).toEqual([0, "", expect.stringContaining("Found 0 errors in 5 files")]);
+  });
+});
+
+test("on GitHub, a change is planned, applied in waves, and then watched for drift", { timeout: 180_000 }, () => {
+  const { repo, base } = changed();
+  const origin = scratch();
+  git(origin, "init", "-q", "--bare");
+  repo.git("remote", "add", "origin", origin);
+  repo.git("tag", "applied", base);
+  const play = (name) => {
+    const shell = shellIn(repo.directory);
+    return { shell, jobs: playGithub(shell, name, { github: { event: { pull_request: { base: { sha: base } } } } }) };
+  };
+
+  const plan = play("plan.yml");
+  expect(plan.jobs).toEqual({ affected: "success", plan: "success", report: "success" });
+  expect(plan.shell.read("comment")).toContain("2 roots: 1 waiting, 1 planned.");
+
+  const apply = play("apply.yml");
+  expect(apply.jobs).toMatchObject({ wave1: "success", wave2: "success", wave3: "skipped", report: "success" });
+  expect(apply.shell.read("summary")).toContain("2 roots: 2 applied.");
+  expect(git(origin, "rev-parse", "applied")).toBe(repo.git("rev-parse", "HEAD"));
+
+  expect(play("drift.yml").shell.read("summary")).toContain("2 roots: 2 unchanged.");
+  expect(wasHacked(repo)).toBe(false);
+});
+
+test("on GitHub, one plan that fails keeps every wave from starting, and the tag from moving", () => {
+  const { repo, base } = changed();
+  repo.git("tag", "applied", base);
+  repo.write({ [`${AWKWARD}/main.tf`]: "mistake" });
+  const jobs = playGithub(shellIn(repo.directory), "apply.yml", {});
+  expect(jobs).toMatchObject({ plan: "failure", wave1: "skipped", report: "failure" });
+  expect(repo.has("net/terraform.tfstate")).toBe(false);
+});
+
+test("on GitHub, the canary runs", { timeout: 180_000 }, () => {
+  const shell = shellIn(changed().repo.directory);
+  const run = (script, env) => shell.run(script, { ...env, TF_CLI_ARGS_canary: "-only=convergence" });
+  expect(playGithub({ ...shell, run }, "canary.yml", {})).toEqual({ canary: "success" });
+});
+
+test("on GitLab, the child pipeline plans everything and then applies stage by stage", { timeout: 180_000 }, () => {
+  const { repo, base } = changed();
+  const shell = shellIn(repo.directory);
+  const templates = example("gitlab/plumb-jobs.yml");
+  expect(shell.run(example("gitlab/gitlab-ci.yml").affected.script.join("\n"), { PLUMB_BASE: base }).status).toBe(0);
+  expect(repo.read("roots.yml")).not.toContain("$");
+
+  const { stages, ...jobs } = parse(repo.read("roots.yml"));
+  expect(stages).toEqual(["plan", "wave-1", "wave-2", "report"]);
+  const inOrder = stages.flatMap((stage) => Object.values(jobs).filter((job) => job.stage === stage));
+  const ran = inOrder.map((job) =>
+    shell.run(templates[job.extends].script.join("\n"), { ...job.variables, PLUMB_SINCE: base }),
+  );
+  expect(ran.map(({ status }) => status)).toEqual([0, 0, 0, 0, 0]);
+  expect(ran.at(-1).stdout).toContain("2 roots: 2 applied.");
+  expect(wasHacked(repo)).toBe(false);
+});

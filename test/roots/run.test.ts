@@ -1,0 +1,128 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { jobsInWaves } from "../../src/roots/waves.ts";
+import { project, thing } from "../cli/project.ts";
+import { describeWith, tools } from "../support/tools.ts";
+import { holding, passingOn, repository, statuses } from "./repository.ts";
+
+const recorded = (repo, name) => JSON.parse(repo.read(`${name}/terraform.tfstate`)).outputs.value?.value;
+const running = (command) => `provisioner "local-exec" { command = "${command}" }`;
+
+test("a failure stops only its dependents, and a second run carries on", () => {
+  const repo = repository({
+    "net/main.tf": holding('"one"', running("test -e ../ready")),
+    "app/main.tf": passingOn("net"),
+    "other/main.tf": holding("1", running("echo made >> ../log")),
+  });
+  const first = repo.json("apply", "-auto-approve");
+  expect(statuses(first)).toEqual({ net: "failed", other: "applied", app: "blocked" });
+  expect(first.roots[0].note).toContain("local-exec provisioner error");
+
+  repo.write({ ready: "" });
+  const { stdout } = repo.must("roots", "apply", "-verify", { input: "yes\n" });
+  expect(stdout).toContain("3 roots: 2 applied, 1 unchanged.");
+  expect([recorded(repo, "app"), repo.read("log")]).toEqual(["one", "made\n"]);
+  expect(readdirSync(join(repo.directory, "app/.terraform"))).not.toContain("plumb-roots.tfplan");
+});
+
+test("nothing changes until every plan passes guard, and a dependent is guarded again", () => {
+  const replaced = "triggers_replace = data.terraform_remote_state.net.outputs.value";
+  const repo = repository({
+    "plumb.hcl": 'guard { protected = ["terraform_data.it"] }',
+    "net/main.tf": holding('"one"'),
+    "app/main.tf": passingOn("net", replaced),
+  });
+  repo.must("roots", "apply", "-auto-approve");
+
+  repo.write({ "net/main.tf": holding('"two"'), "app/main.tf": passingOn("net", "triggers_replace = 1") });
+  expect(statuses(repo.json("apply", "-auto-approve"))).toEqual({ net: "held", app: "refused" });
+  expect(recorded(repo, "net")).toBe("one");
+
+  repo.write({ "app/main.tf": passingOn("net", replaced) });
+  expect(statuses(repo.json("apply", "-auto-approve", "-base=main"))).toEqual({ net: "applied", app: "refused" });
+  expect([recorded(repo, "net"), recorded(repo, "app")]).toEqual(["two", "one"]);
+});
+
+test("only a missing output lets a root wait, and an empty choice is not all roots", () => {
+  const repo = project({
+    "net/main.tf": holding("1"),
+    "app/main.tf": passingOn("net") + thing("bad", "nope = 1"),
+  });
+  const { status, stdout } = repo.run("roots", "apply", "-auto-approve");
+  expect([status, stdout]).toEqual([1, expect.stringContaining("2 roots: 1 failed, 1 held.")]);
+  expect(repo.must("roots", "apply", "-auto-approve", "-names=[]").stdout).toContain("0 roots.");
+  for (const flag of ["-names=", "-base=", "typo"])
+    expect(repo.run("roots", "apply", "-auto-approve", flag).status).toBe(1);
+  expect(repo.run("roots", "apply", "net", { input: "no\n" }).stdout).toContain("It was not approved.");
+  expect(repo.run("roots", "plan", "net", "-engine=absent").said).toContain("absent init could not be started");
+  expect(repo.has("net/terraform.tfstate")).toBe(false);
+});
+
+test("-verify names what does not settle", () => {
+  const repo = project({ "a/main.tf": thing("a", "input = uuid()") });
+  const { status, said } = repo.run("roots", "apply", "-auto-approve", "-verify");
+  expect([status, said]).toEqual([2, expect.stringContaining("next plan is not empty. terraform_data.a input")]);
+});
+
+test("an interrupt lets the running apply finish, and starts no other", async () => {
+  const wait = running("touch ../waiting; for i in $(seq 600); do test -e ../go && exit; sleep 0.05; done");
+  const repo = project({ "a/main.tf": holding("1", wait), "b/main.tf": holding("1") });
+  const run = repo.start("roots", "apply", "-auto-approve", "-jobs=1");
+  await expect.poll(() => repo.has("waiting"), { timeout: 30_000 }).toBe(true);
+  run.child.kill("SIGINT");
+  await run.until("Interrupt received");
+  repo.write({ go: "" });
+  expect((await run.ended).status).toBe(1);
+  expect([repo.has("a/terraform.tfstate"), repo.has("b/terraform.tfstate")]).toEqual([true, false]);
+});
+
+test("report fails for a root whose job left no result, and keeps names as text", () => {
+  const name = "@team `x` <b>";
+  const repo = repository({ [`${name}/main.tf`]: thing("a"), "b/main.tf": "" });
+  repo.must("roots", "plan", name, "-out=results/1.json");
+  repo.write({ "results/2.json": "" });
+  const { status, stdout } = repo.run("roots", "report", "-all", "-format=markdown", "results");
+  expect([status, stdout]).toEqual([1, expect.stringContaining("### No result (1)\n\n- `b`")]);
+  expect(stdout).toContain(`- \`\`${name}\`\``);
+  expect(repo.run("roots", "report", "results").said).toContain("Not a file of results");
+});
+
+test("jobs keep within the limits, and every root runs once, after all that it depends on", () => {
+  const graphs = fc.array(fc.array(fc.nat(), { maxLength: 2 }), { maxLength: 60, size: "max" });
+  const limits = fc.record({ waves: fc.integer({ min: 1, max: 5 }), jobs: fc.integer({ min: 1, max: 30 }) });
+  const holds = (graph, limit) => {
+    const steps = graph.map((picks, name) => ({ root: { name }, after: name ? picks.map((pick) => pick % name) : [] }));
+    const waves = jobsInWaves(steps, limit);
+    expect([waves.length <= limit.waves, waves.flat().length <= limit.jobs]).toEqual([true, true]);
+    expect(waves.flat(2).sort((a, b) => a - b)).toEqual([...graph.keys()]);
+    waves.forEach((jobs, wave) => {
+      for (const job of jobs) {
+        const before = (at) => [...waves.slice(0, wave).flat(2), ...job.slice(0, at)];
+        expect(job.every((name, at) => steps[name].after.every((other) => before(at).includes(other)))).toBe(true);
+      }
+    });
+  };
+  fc.assert(fc.property(graphs, limits, holds), { seed: 7, numRuns: 200 });
+});
+
+describeWith("clients", "with Terraform as the engine", () => {
+  test("it applies in order, with variable files, and finds drift without showing a value", () => {
+    const engine = `-engine=${tools("clients").program("terraform")}`;
+    const repo = repository({
+      "plumb.hcl": 'root "net" { var_files = ["common.tfvars"] }',
+      "common.tfvars": 'text = "hunter2"',
+      "net/main.tf": `variable "text" {}\n${holding("var.text")}resource "local_file" "f" {\n  filename = "f"\n  content = var.text\n}\n`,
+      "app/main.tf": passingOn("net"),
+    });
+    expect(statuses(repo.json("apply", "-auto-approve", engine))).toEqual({ net: "applied", app: "applied" });
+    expect(recorded(repo, "app")).toBe("hunter2");
+
+    rmSync(join(repo.directory, "net/f"));
+    for (const flags of [[engine], []]) {
+      const { status, stdout } = repo.run("roots", "drift", "net", ...flags);
+      expect([status, stdout]).toEqual([2, "\nDrifted\n  net\n    missing local_file.f\n\n1 root: 1 drifted.\n"]);
+    }
+  });
+});
