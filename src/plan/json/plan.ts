@@ -93,11 +93,11 @@ function plannedValues({ changes, outputs }: Plan, schemas: SchemaLookup): Writa
 }
 
 /** In Terraform's `prior_state`, an output whose new value is known has that value already. */
-function priorState({ prior, outputs, mode }: Plan): State {
+function priorState({ prior, outputs, mode }: Plan, root: ModuleTree): State {
   if (mode === "destroy") return prior;
   const updated = new Map(prior.outputs);
-  for (const { name, action, after, sensitive } of outputs) {
-    if (action === "delete" && mode === "refresh-only") continue;
+  for (const { name, after, sensitive } of outputs) {
+    if (!root.module.outputs.has(name)) continue;
     if (after.kind === "null") updated.delete(name);
     else if (after.whollyKnown) updated.set(name, { value: reveal(after), sensitive });
   }
@@ -132,7 +132,7 @@ export function changesJson(plan: Plan) {
 
 /** A plan as `terraform show -json` gives it. Like Terraform's, it holds sensitive values in clear. */
 export function planJson(plan: Plan, root: ModuleTree, schemas: SchemaLookup): WritableJson {
-  const prior = { ...priorState(plan), checks: [] };
+  const prior = { ...priorState(plan, root), checks: [] };
   return {
     ...changesJson(plan),
     planned_values: plannedValues(plan, schemas),

@@ -29,6 +29,10 @@ function mentions(module: Module): ReadonlyMap<string, Named> {
       [undefined, ...aliases].map((alias) => ({ name, alias })),
     ),
     ...used.map(({ name }) => ({ name, alias: undefined })),
+    // Terraform also lists a renamed provider under its own name.
+    ...[...module.requiredProviders.values()]
+      .filter(({ source }) => sourceOfProvider(module, source.type).id === source.id)
+      .map(({ source }) => ({ name: source.type, alias: undefined })),
   ];
   const found = new Map(all.map((provider) => [localKey(provider), provider]));
   mentionsByModule.set(module, found);
