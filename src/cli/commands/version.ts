@@ -25,7 +25,8 @@ export const versionCommand = defineCommand({
       };
       terminal.out(`${writeJson(report, "  ")}\n`);
     } else {
-      terminal.out(`plumb v${PLUMB_VERSION} (Terraform v${LANGUAGE_VERSION} language)\non ${PLATFORM}\n`);
+      // Terragrunt takes the first two words for the release whose features it may use, and refuses one below 0.12.
+      terminal.out(`Terraform v${LANGUAGE_VERSION} language, in plumb v${PLUMB_VERSION}\non ${PLATFORM}\n`);
       for (const [source, version] of providers) terminal.out(`+ provider ${source} v${version}\n`);
     }
     return 0;
