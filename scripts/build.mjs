@@ -1,18 +1,16 @@
-// Bundles the command line into dist/plumb.cjs, which bin/plumb loads.
+// Builds dist/: the command line as plumb.cjs, which bin/plumb loads, and the library in library/.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 
-const { outputFiles } = await build({
-  absWorkingDir: root,
-  entryPoints: ["src/cli/main.ts"],
-  bundle: true,
-  write: false,
+const FOR_NODE = {
   platform: "node",
   target: "node20",
   format: "cjs",
@@ -21,17 +19,49 @@ const { outputFiles } = await build({
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "importMetaUrl" },
   banner: { js: '"use strict";\nconst importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
-}).catch(() => process.exit(1));
+};
 
-// bin/plumb names its code cache after this first line, and so need not hash the bundle at every start.
-const { text } = outputFiles[0];
-const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
-
-mkdirSync(dist, { recursive: true });
-const draft = join(dist, `plumb.${process.pid}.tmp`);
-writeFileSync(draft, `// ${digest}\n${text}`);
-renameSync(draft, join(dist, "plumb.cjs"));
-
-for (const name of readdirSync(dist)) {
-  if (name.endsWith(".cache") && !name.startsWith(digest)) rmSync(join(dist, name), { force: true });
+async function bundle(entry, options) {
+  const building = build({ absWorkingDir: root, entryPoints: [entry], bundle: true, write: false, ...options });
+  const { outputFiles } = await building.catch(() => process.exit(1));
+  return outputFiles[0].text;
 }
+
+/** A plumb that starts meanwhile finds the old file or the new one, whole. */
+function write(name, text) {
+  const path = join(dist, name);
+  const draft = `${path}.${process.pid}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(draft, text);
+  renameSync(draft, path);
+}
+
+async function buildCommandLine() {
+  const text = await bundle("src/cli/main.ts", FOR_NODE);
+  // bin/plumb names its code cache after this first line, and so need not hash the bundle at every start.
+  const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
+  write("plumb.cjs", `// ${digest}\n${text}`);
+  for (const name of readdirSync(dist)) {
+    if (name.endsWith(".cache") && !name.startsWith(digest)) rmSync(join(dist, name), { force: true });
+  }
+}
+
+/** Only the files that index.ts exports from are declared, so no type of the engine can be reached. */
+function declareLibrary() {
+  const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
+  const files = ["error", "formats", "parse", "types", "workspace"].map((name) => `src/library/${name}.ts`);
+  const flags = ["--ignoreConfig", "--declaration", "--emitDeclarationOnly", "--noCheck", "--noResolve"];
+  const args = [tsc, ...flags, "--rootDir", "src", "--outDir", "dist/library", "src/index.ts", ...files];
+  execFileSync(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] });
+}
+
+/** `import` is a wrapper around what `require` loads, so that a program that uses both has one PlumbError. */
+async function buildLibrary() {
+  write("library/package.json", '{ "type": "commonjs" }\n');
+  write("library/index.js", await bundle("src/index.ts", FOR_NODE));
+  for (const name of ["index.mjs", "index.d.mts"]) write(`library/${name}`, 'export * from "./index.js";\n');
+  declareLibrary();
+}
+
+await buildCommandLine();
+await buildLibrary();

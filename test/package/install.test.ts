@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { cleanEnv } from "../cli/project.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const timeout = 300_000;
@@ -31,12 +31,41 @@ function appliesQuickstart(specifier) {
   expect(plumb("apply", "-auto-approve")).toContain("Apply complete! Resources: 3 added");
   expect(JSON.parse(plumb("output", "-json", "endpoints"))).toEqual({ api: "10.0.0.10:8080", web: "10.0.0.11:8443" });
   expect(plumb("plan")).toContain("No changes.");
+  return home;
 }
 
-test("the packed tarball applies the quickstart", { timeout }, () => {
+const REQUIRING = `
+import plumbline = require("plumbline");
+// @ts-expect-error: the types are real, and not "any".
+const wrong: number = plumbline.openWorkspace(".").directory;
+import("plumbline").then(({ PlumbError }) => {
+  console.log(Object.keys(plumbline).sort().join(), PlumbError.prototype === plumbline.PlumbError.prototype);
+});
+`;
+
+/** Compiles the example, and a CommonJS caller, against the installed package alone, and runs them. */
+function runsLibraryExample(home) {
+  const examples = join(home, "node_modules/plumbline/examples");
+  cpSync(join(examples, "library/deploy.mts"), join(home, "deploy.mts"));
+  writeFiles(home, { "requiring.cts": REQUIRING });
+  const flags = ["--strict", "--module", "node16", "--target", "es2022", "--lib", "es2022", "--types", "node"];
+  const typeRoots = ["--typeRoots", join(ROOT, "node_modules/@types")];
+  run(home, join(ROOT, "node_modules/.bin/tsc"), ...flags, ...typeRoots, "deploy.mts", "requiring.cts");
+  expect(run(home, process.execPath, "requiring.cjs")).toBe("PlumbError,openWorkspace,parse true\n");
+
+  for (const name of ["blue", "green"]) cpSync(join(examples, "quickstart"), join(home, name), { recursive: true });
+  const deploy = () => run(home, process.execPath, "deploy.mjs", "blue", "green");
+  const first = deploy();
+  expect(first).toMatch(/^((blue|green): .*\n)+$/);
+  expect(first).toContain("blue: 3 added, 0 changed, 0 destroyed");
+  expect(first).toContain('green: endpoints = {"api":"10.0.0.10:8080","web":"10.0.0.11:8443"}');
+  expect(deploy().match(/no changes/g)).toHaveLength(2);
+}
+
+test("the packed tarball applies the quickstart, and serves as a library", { timeout }, () => {
   const folder = scratch();
   run(ROOT, "npm", "pack", "--pack-destination", folder);
-  appliesQuickstart(join(folder, readdirSync(folder)[0]));
+  runsLibraryExample(appliesQuickstart(join(folder, readdirSync(folder)[0])));
 });
 
 test("an install from a git URL applies the quickstart", { timeout }, () => {
