@@ -2,7 +2,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { AdvanceListener } from "../plan/advance.ts";
 import type { Listener, RunEvent } from "../plan/events.ts";
 import type { Plan } from "../plan/plan.ts";
-import { messageRedactorOf, type Redact } from "../plan/redact.ts";
+import { messageRedactorOf, type Redact, redactedDiagnostic } from "../plan/redact.ts";
 import { type StartEvent, subjectOf } from "../views/progress.ts";
 import type { RunFormat } from "../views/run-format.ts";
 import type { LiveProgress } from "./live.ts";
@@ -19,13 +19,6 @@ function redactedEvent(event: RunEvent, redact: Redact): RunEvent {
     ? { ...event, label: { ...event.label, value: redact(event.label.value) } }
     : event;
 }
-
-const redactedDiagnostic = ({ summary, detail, values, ...rest }: Diagnostic, redact: Redact): Diagnostic => ({
-  ...rest,
-  summary: redact(summary),
-  detail: redact(detail),
-  values: values?.map(({ name, statement }) => ({ name, statement: redact(statement) })),
-});
 
 /** Prints progress as it happens, and holds warnings back until a command has a place for them. */
 export class Reporter {

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { groupBy } from "../graph/maps.ts";
 import { formatNumber } from "../values/number.ts";
 import { SENSITIVE, type Value } from "../values/value.ts";
@@ -73,3 +74,10 @@ export function messageRedactorOf(plan: Plan): Redact {
   );
   return replacing(forms.filter(({ length }) => length >= SHORTEST_INSIDE_WORDS));
 }
+
+export const redactedDiagnostic = ({ summary, detail, values, ...rest }: Diagnostic, redact: Redact): Diagnostic => ({
+  ...rest,
+  summary: redact(summary),
+  detail: redact(detail),
+  values: values?.map(({ name, statement }) => ({ name, statement: redact(statement) })),
+});
