@@ -3,6 +3,7 @@ import { type Diagnostic, diagnosticsOf, isError, warning } from "../diagnostics
 import type { RunOptions } from "../engine/options.ts";
 import { IncompletePlan, type Planned, planWith } from "../engine/planning.ts";
 import { runOf } from "../engine/run.ts";
+import { messageRedactorOf, redactedDiagnostic } from "../plan/redact.ts";
 import type { Run } from "../scope/run.ts";
 import { lookupScope, storedValue } from "../scope/stored-values.ts";
 import type { State } from "../state/state.ts";
@@ -62,9 +63,14 @@ const STOPPED_BY_PLAN = warning(
 const isOfTargeting = ({ code }: Diagnostic): boolean =>
   code === "resource-targeting-is-in-effect" || code === "applied-changes-may-be-incomplete";
 
-async function planThenApply(cast: Cast, stage: Stage, state: TestState, heard: Diagnostic[]): Promise<Performance> {
+async function carryOut(
+  cast: Cast,
+  stage: Stage,
+  draft: Draft,
+  state: TestState,
+  heard: Diagnostic[],
+): Promise<Performance> {
   const { command, expected } = cast.run;
-  const draft = await draftPlan(cast, stage, state.state);
   const { planned, run } = draft;
   const { configuration } = planned;
   let [errors, applied]: [readonly Diagnostic[], State | undefined] = [draft.errors, undefined];
@@ -93,8 +99,16 @@ export async function performRun(
   options: Pick<RunOptions, "parallelism" | "signal">,
 ): Promise<Performance> {
   const heard = cast.names.unused();
-  const performance = await onStage(cast, { ...options, heard }, (stage) =>
-    planThenApply(cast, stage, state, heard),
-  ).catch((caught): Performance => ({ status: "error", diagnostics: [...heard, ...diagnosticsOf(caught)] }));
-  return { ...performance, diagnostics: performance.diagnostics.filter((one) => !isOfTargeting(one)) };
+  const perform = async (stage: Stage): Promise<Performance> => {
+    const draft = await draftPlan(cast, stage, state.state);
+    const { diagnostics, ...performance } = await carryOut(cast, stage, draft, state, heard);
+    // A provider may copy a secret to an attribute that has no mark, which a failed assertion would then show.
+    const redact = messageRedactorOf(draft.planned.plan);
+    const shown = diagnostics.filter((one) => !isOfTargeting(one)).map((one) => redactedDiagnostic(one, redact));
+    return { ...performance, diagnostics: shown };
+  };
+  return onStage(cast, { ...options, heard }, perform).catch((caught) => ({
+    status: "error",
+    diagnostics: [...heard, ...diagnosticsOf(caught)],
+  }));
 }

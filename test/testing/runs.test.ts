@@ -32,9 +32,14 @@ test("runs build on one state, helpers have their own, and all is destroyed in r
 
 test("a false assertion lets later runs go on, and an error skips them", () => {
   const module = project({
-    "main.tf": `${thing("a", "input = 1")}variable "key" {\n  default = "hunter2"\n  sensitive = true\n}\n`,
+    "main.tf": `${thing("a", "input = 1")}${thing("copy", "input = var.key")}variable "key" {\n  default = "hunter2"\n  sensitive = true\n}\n`,
     "a.tftest.hcl": [
-      run("false", assert("terraform_data.a.output == 2", "<not> two"), assert('var.key == ""', "${var.key}")),
+      run(
+        "false",
+        assert("terraform_data.a.output == 2", "<not> two"),
+        assert('var.key == ""', "${var.key}"),
+        assert('terraform_data.copy.output == ""'),
+      ),
       run(
         "unknown",
         "command = plan",
