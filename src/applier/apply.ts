@@ -35,7 +35,7 @@ async function perform(
   const { scope, connections, objects } = applying;
   const { address, provider } = change;
   const inTurn = <T>(work: () => Promise<T>): Promise<T> =>
-    scope.limited(() => {
+    scope.limited(address, () => {
       if (objects.cannotRecord) throw alreadyReported();
       started();
       return work();

@@ -1,6 +1,7 @@
 import type { Address } from "../addresses/address.ts";
 import type { ProviderRef } from "../addresses/provider.ts";
 import type { Variable } from "../config/module.ts";
+import type { Stopwatch } from "../graph/stopwatch.ts";
 import type { AdvanceListener } from "../plan/advance.ts";
 import type { Listener } from "../plan/events.ts";
 import type { PlanMode } from "../plan/plan.ts";
@@ -45,6 +46,8 @@ export type RunOptions = VariableOptions & {
   /** Once aborted, nothing more starts. What is running finishes and is saved. */
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: Listener | undefined;
+  /** Is told where the time goes. */
+  readonly stopwatch?: Stopwatch | undefined;
   readonly onAdvance?: AdvanceListener | undefined;
 };
 

@@ -52,6 +52,7 @@ export async function prepare(
   const declared = loaded.root.module.variables;
   await askFor(declared.values(), loaded.given(), options.ask);
   warnOfDeprecated(declared, loaded.given(), warnThrough(options.onEvent));
+  options.stopwatch?.lap("read the configuration");
   return { loaded, backend, variables: rootValues(declared, loaded.given(), { allowsMissing }) };
 }
 
@@ -111,7 +112,10 @@ export async function planWith(
   state.notes.inDoubt.map(doubtWarning).forEach(warnThrough(options.onEvent));
   const planTime = new Date(Math.floor(Date.now() / 1000) * 1000);
   const runFor = (loaded: LoadedWorkspace): EngineRun => runOf(loaded, pool, options, { variables, planTime });
-  await loadProviders(workspace, pool, prepared.loaded, state, options.onEvent);
+  const { stopwatch } = options;
+  stopwatch?.lap("lock and read the state");
+  await loadProviders(workspace, pool, prepared.loaded, state, options);
+  stopwatch?.lap("start the providers and read their schemas");
   const { loaded, generated } = await withGenerated(
     workspace,
     prepared.loaded,
@@ -122,6 +126,7 @@ export async function planWith(
   const run = runFor(loaded);
   const { plan: made, errors } = await interruptibly(pool, options.signal, async () => {
     await validate(run, { asksProviders: false });
+    stopwatch?.lap("validate");
     const isPartial = request.targets.length + request.excludes.length > 0;
     const toRefresh = isPartial ? undefined : request.refresh ? managedObjectCount(state) : 0;
     return makePlan(run, state, request, progressOf(countingRefreshes(toRefresh, options)));
@@ -149,6 +154,8 @@ export async function planWith(
   };
   const planned = { plan, configuration: run.configuration, schemas: pool };
   if (errors.length > 0) throw new IncompletePlan(errors, planned);
+  stopwatch?.lap("refresh and plan");
   requireSound(plan, run);
+  stopwatch?.lap("check the plan");
   return { planned, run };
 }

@@ -1,7 +1,7 @@
 import type { LoadedModules } from "../config/load.ts";
 import { limiter } from "../graph/concurrency.ts";
-import type { Listener } from "../plan/events.ts";
 import type { ProviderPool } from "../providers/pool.ts";
+import { timedPackage } from "../providers/timed.ts";
 import { type PinnedFiles, pinnedFiles } from "../scope/files.ts";
 import type { Run } from "../scope/run.ts";
 import { StateSession } from "../state/session.ts";
@@ -22,11 +22,11 @@ export async function loadProviders(
   pool: ProviderPool,
   modules: Pick<LoadedModules, "trees">,
   state: State | undefined,
-  onEvent?: Listener,
+  { onEvent, stopwatch }: RunOptions = {},
 ): Promise<void> {
   const packages = await providerPackages(options, modules, state, onEvent);
   await pool.load(
-    packages.values(),
+    Array.from(packages.values(), (one) => (stopwatch ? timedPackage(one, stopwatch) : one)),
     Array.from(state?.instances.values() ?? [], ({ provider }) => provider.source),
   );
 }
@@ -34,7 +34,7 @@ export async function loadProviders(
 export function runOf(
   loaded: LoadedWorkspace,
   providers: ProviderPool,
-  { parallelism = DEFAULT_PARALLELISM, signal, onEvent }: RunOptions,
+  { parallelism = DEFAULT_PARALLELISM, signal, onEvent, stopwatch }: RunOptions,
   inputs: { readonly variables: ReadonlyMap<string, Value>; readonly planTime: Date | undefined },
 ): EngineRun {
   return {
@@ -46,6 +46,7 @@ export function runOf(
     plannedFiles: pinnedFiles(loaded.inputs.host.files),
     limit: limiter(parallelism),
     signal,
+    stopwatch,
     warn: warnThrough(onEvent),
   };
 }

@@ -48,7 +48,7 @@ export class Workspace {
       const loaded = await loadWorkspaceConfiguration(this.#options, { onEvent });
       const configuration = () => configurationOf(loaded, { keepsMistakes: true });
       const run = runOf({ ...loaded, configuration }, pool, { onEvent }, { variables: new Map(), planTime: undefined });
-      await loadProviders(this.#options, pool, loaded, undefined, onEvent);
+      await loadProviders(this.#options, pool, loaded, undefined, { onEvent });
       await validate(run, { asksProviders: true });
     });
   }
@@ -89,7 +89,7 @@ export class Workspace {
     return this.#withPool((pool) =>
       withSession(this.#storeAt(basis.backend, basis.workspace), "apply", options, async (session) => {
         requireSameState(basis, session.state);
-        await loadProviders(this.#options, pool, loaded, session.state, options.onEvent);
+        await loadProviders(this.#options, pool, loaded, session.state, options);
         requireSameProviders(basis, pool);
         const run = runOf(loaded, pool, options, { variables, planTime: new Date(basis.time) });
         run.plannedFiles.verify(basis.files);
@@ -122,7 +122,7 @@ export class Workspace {
     const { loaded, variables } = prepared;
     return this.#withPool((pool) =>
       withSession(this.#storeFor(prepared), "import", options, async (session) => {
-        await loadProviders(this.#options, pool, loaded, session.state, options.onEvent);
+        await loadProviders(this.#options, pool, loaded, session.state, options);
         const run = runOf(loaded, pool, options, { variables, planTime: undefined });
         const instance = await importDirectly(run, session.state, progressOf(options.onEvent), target, id);
         await session.commit([{ kind: "put", instance }]);
@@ -139,7 +139,7 @@ export class Workspace {
       const { planned, run } = await planWith(this.#options, pool, prepared, state, options);
       return consoleScope(run, state, planned.plan);
     }
-    await loadProviders(this.#options, pool, prepared.loaded, state, options.onEvent);
+    await loadProviders(this.#options, pool, prepared.loaded, state, options);
     return consoleScope(
       runOf(prepared.loaded, pool, options, { variables: prepared.variables, planTime: undefined }),
       state,

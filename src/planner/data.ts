@@ -84,5 +84,5 @@ export async function planData(planning: Planning, instance: Instance): Promise<
   if (request.mode === "destroy" && node.resource.check !== undefined) return unknownObject(scope.run, instance);
   const ref = await connections.refFor(node, instance);
   const subject = { address, ref, channel: await connections.channel(address, ref, frame) };
-  return scope.limited(() => readOrDefer(planning, instance, subject));
+  return scope.limited(address, () => readOrDefer(planning, instance, subject));
 }

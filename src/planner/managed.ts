@@ -114,5 +114,5 @@ export async function planManaged(planning: Planning, instance: Instance): Promi
   if (request.mode !== "normal" && !book.stored.get(address.id)?.current) return unknownObject(scope.run, instance);
   const ref = await connections.refFor(node, instance);
   const subject = { address, ref, channel: await connections.channel(address, ref, frame) };
-  return scope.limited(() => (request.mode === "normal" ? planChange : observe)(planning, instance, subject));
+  return scope.limited(address, () => (request.mode === "normal" ? planChange : observe)(planning, instance, subject));
 }

@@ -85,7 +85,7 @@ async function planLeftover(
   const { address, deposed } = slot;
   const ref = book.changeAt(address)?.provider ?? providerFor(planning, instance);
   const subject = { ...slot, ref, channel: await connections.channel(address, ref) };
-  await scope.limited(async () => {
+  await scope.limited(address, async () => {
     const reads = request.refresh && (request.mode === "refresh-only" || !isForgotten(planning, address));
     const object = await refreshStored(planning, subject, stored, reads);
     keep(planning, subject, object, stored);

@@ -26,7 +26,9 @@ async function validateResource(scope: Scope, node: NodeOf<"resource">, frame: F
     const blame = blameFor(scope, node.id, schema.block, node.resource);
     const self = unknownObject(run, instance);
     const earlier = await testPreconditions(scope, instance);
-    await scope.limited(() => validConfig(scope, instance, { provider: run.providers.any(source), schema, blame }));
+    await scope.limited(instance.address, () =>
+      validConfig(scope, instance, { provider: run.providers.any(source), schema, blame }),
+    );
     await testPostconditions(scope, instance, self, earlier);
     for (const provisioner of node.resource.provisioners) {
       await provisionerConfig(scope, provisioner, placeWithSelf(instance, self));

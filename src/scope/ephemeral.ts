@@ -46,7 +46,7 @@ export class Leases {
     const scope = this.#scope;
     const channel = await this.#connections.channel(address, await this.#connections.refFor(node, instance), frame);
     const { provider, type, schema } = channel;
-    return scope.limited(async () => {
+    return scope.limited(address, async () => {
       const before = await testPreconditions(scope, instance);
       const config = await validConfig(scope, instance, channel);
       if (!config.whollyKnown) {

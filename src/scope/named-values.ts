@@ -60,6 +60,14 @@ function declaredType({ constraint, name, value: { range } }: Output, value: Val
 
 async function outputValue(scope: Scope, node: NodeOf<"output">, frame: Frame): Promise<Value> {
   const { output } = node;
+  // A test runs as a root what is meant to be called, and keeps its outputs in memory.
+  if (output.ephemeral && !frame.caller && !scope.run.standIns) {
+    throw failure(
+      "Ephemeral output not allowed",
+      "A root module's outputs are stored, so none can be ephemeral.",
+      output.at,
+    );
+  }
   const guard = { node, id: idIn(frame, node), place: { frame } };
   await enforce(scope, output.preconditions, "Module output value precondition failed", guard);
   const value = declaredType(output, await scope.value(output.value, { frame }));

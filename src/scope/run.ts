@@ -4,6 +4,7 @@ import type { Configuration } from "../config/configuration.ts";
 import type { Surroundings } from "../config/early.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Limiter } from "../graph/concurrency.ts";
+import type { Stopwatch } from "../graph/stopwatch.ts";
 import type { Files } from "../language/context.ts";
 import type { ProviderPool } from "../providers/pool.ts";
 import type { Provider } from "../providers/provider.ts";
@@ -32,5 +33,6 @@ export type Run = {
   readonly limit: Limiter;
   readonly signal: AbortSignal | undefined;
   readonly standIns?: StandIns | undefined;
+  readonly stopwatch?: Stopwatch | undefined;
   warn(warning: Diagnostic): void;
 };

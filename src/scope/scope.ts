@@ -1,10 +1,11 @@
-import type { Key, ModuleInstance } from "../addresses/address.ts";
+import type { Address, Key, ModuleInstance } from "../addresses/address.ts";
 import type { ModuleTree, Repetition } from "../config/module.ts";
 import { type Edge, expansionName, type Node, type NodeOf } from "../config/node.ts";
 import { type Diagnostic, diagnosticsOf, error, Failure, present } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { settle } from "../graph/concurrency.ts";
 import { remember } from "../graph/maps.ts";
+import { INSTANCES } from "../graph/stopwatch.ts";
 import { evaluate } from "../language/evaluate.ts";
 import { traversalsOf } from "../syntax/references.ts";
 import type { Expression } from "../syntax/tree.ts";
@@ -118,8 +119,10 @@ export class Scope {
   }
 
   /** Work on one instance, within the run's parallelism. It must not wait for other such work. */
-  limited<T>(work: () => Promise<T>): Promise<T> {
-    return this.run.limit(() => (this.run.signal?.aborted ? Promise.reject(new Failure([CANCELLED])) : work()));
+  limited<T>({ id }: Address, work: () => Promise<T>): Promise<T> {
+    const { limit, signal, stopwatch } = this.run;
+    const measured = stopwatch && this.phase.keys !== "abstract" ? () => stopwatch.measure(INSTANCES, id, work) : work;
+    return limit(() => (signal?.aborted ? Promise.reject(new Failure([CANCELLED])) : measured()));
   }
 
   value(expression: Expression, place: Place): Promise<Value> {

@@ -4,8 +4,10 @@ import { generatedFile, generateResourceBlock, pointedAt } from "../../engine/ge
 import type { PlanOptions } from "../../engine/options.ts";
 import { IncompletePlan } from "../../engine/planning.ts";
 import type { Planned } from "../../engine/workspace.ts";
+import { Stopwatch } from "../../graph/stopwatch.ts";
 import { hasChanges } from "../../plan/plan.ts";
 import { printNextStep } from "../../views/plan.ts";
+import { printProfile } from "../../views/profile.ts";
 import { defineCommand, type Session } from "../command.ts";
 import { inAutomation } from "../environment.ts";
 import { createFile, savePlan } from "../files.ts";
@@ -51,20 +53,26 @@ export const planCommand = defineCommand({
     out: flag.text("FILE", 'Save the plan, for "plumb apply FILE"'),
     detailedExitcode: flag.boolean("Exit with 2 if there are changes, 0 if there are none and 1 on an error"),
     generateConfigOut: flag.text("FILE", "Write a resource block for each import that has none, to this new file"),
+    profile: flag.boolean("Say where the time went, on standard error"),
     ...runFlags,
     ...streamFlags,
   },
   lacking: LACKING_RUN_FLAGS,
   async run(context) {
     const { flags, workspace, terminal, reporter, format, style, env } = context;
-    const options = planOptions(context);
+    const stopwatch = flags.profile ? new Stopwatch(0) : undefined;
+    stopwatch?.lap("start-up");
+    const options = { ...planOptions(context), stopwatch };
     const planned = await (flags.generateConfigOut
       ? planAndGenerate(flags.generateConfigOut, options, context)
       : workspace.plan(options));
+    stopwatch?.lap("unlock and stop the providers");
     if (flags.out) savePlan(flags.out, planned.plan);
     reporter.hideSecretsOf(planned.plan);
     terminal.out(format.plan(planned));
     reporter.diagnostics();
+    stopwatch?.lap("save and print the plan");
+    if (stopwatch) terminal.err(printProfile(stopwatch, style));
     if (!hasChanges(planned.plan)) return 0;
     if (!inAutomation(env) && !flags.json) terminal.out(printNextStep(flags.out || undefined, style));
     return flags.detailedExitcode ? 2 : 0;
