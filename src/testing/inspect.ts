@@ -7,6 +7,7 @@ import type { WorkspaceOptions } from "../engine/options.ts";
 import { loadProviders, runOf } from "../engine/run.ts";
 import { validate } from "../planner/validate.ts";
 import { ProviderPool } from "../providers/pool.ts";
+import type { StandIns } from "../scope/run.ts";
 import { readTestFiles, testDirectoryOf } from "./files/read-file.ts";
 import { mistakesIn } from "./files/references.ts";
 import type { RunBlock, TestFile } from "./files/test-file.ts";
@@ -36,6 +37,8 @@ export function inspect(finder: ModuleFinder, file: TestFile, inputs: EarlyInput
   return { diagnostics: [...mistakes.all, ...stray], modules, unloaded: unloaded.all };
 }
 
+const NO_STAND_INS: StandIns = { provider: async () => undefined, outputs: () => undefined };
+
 /** For `validate`: the mistakes in the test files, and in the helper modules that they run. */
 export async function validateTests(workspace: WorkspaceOptions, testDirectory?: string): Promise<Diagnostic[]> {
   const files = readTestFiles(workspace.directory, testDirectoryOf(workspace.directory, testDirectory));
@@ -51,7 +54,7 @@ export async function validateTests(workspace: WorkspaceOptions, testDirectory?:
   const pool = new ProviderPool();
   const check = async (modules: RunModules): Promise<void> => {
     const configuration = () => configurationOf(modules, { keepsMistakes: true });
-    const loaded = { ...modules, inputs, given, configuration };
+    const loaded = { ...modules, inputs, given, configuration, standIns: NO_STAND_INS };
     await loadProviders(workspace, pool, loaded, undefined);
     await validate(runOf(loaded, pool, {}, { variables: new Map(), planTime: undefined }), { asksProviders: true });
   };

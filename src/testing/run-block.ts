@@ -54,6 +54,16 @@ function assess({ file, run: block, names }: Cast, draft: Draft, applied: State 
   return testAssertions({ scope, outputs, file, names }, block.assertions);
 }
 
+/** What may be shown of a run, which leaves out its ephemeral outputs. */
+function productOf(planned: Planned, applied: State | undefined): RunResult["product"] {
+  const { plan, configuration } = planned;
+  const lasts = (name: string): boolean => !configuration.root.module.outputs.get(name)?.ephemeral;
+  return {
+    planned: { ...planned, plan: { ...plan, outputs: plan.outputs.filter(({ name }) => lasts(name)) } },
+    state: applied && { ...applied, outputs: new Map([...applied.outputs].filter(([name]) => lasts(name))) },
+  };
+}
+
 const STOPPED_BY_PLAN = warning(
   "Expected failure while planning",
   "The condition failed before there was anything to apply, so the run fails. To test it, set command = plan.",
@@ -85,7 +95,7 @@ async function carryOut(
   }
 
   const { unexpected, missing } = sift([...heard, ...errors], expected, configuration);
-  const product = { planned, state: applied };
+  const product = productOf(planned, applied);
   const diagnostics = [...unexpected, ...missing];
   if (diagnostics.some(isError)) return { status: "error", diagnostics, product };
   const { status, problems } = await assess(cast, draft, applied);

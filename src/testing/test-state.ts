@@ -69,8 +69,9 @@ export class TestState {
     const name = `${left.file.replaceAll("/", "-")}-${run.name}-${Date.now()}.tfstate`;
     const path = join(dataDir(workspace), "test-leftovers", name);
     try {
+      // Outputs may be ephemeral, and destroying the objects does not need them.
       mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, formatState(this.state), { mode: 0o600, flag: "wx" });
+      writeFileSync(path, formatState({ ...this.state, outputs: new Map() }), { mode: 0o600, flag: "wx" });
       return { ...left, savedTo: relative(workspace.directory, path) };
     } catch {
       // The list of objects matters more than the reason.

@@ -108,6 +108,16 @@ test("expect_failures takes the conditions that it names, and no others", () => 
   }
 });
 
+test("only a test may have ephemeral outputs at its root, and it never shows them", () => {
+  const module = project({
+    "main.tf": 'output "token" {\n  value = upper("hunter2")\n  ephemeral = true\n}\n',
+    "a.tftest.hcl": run("plan", "command = plan") + run("apply", assert("length(output.token) == 7")),
+  });
+  expect(module.must("test", "-verbose").stdout).not.toContain("HUNTER2");
+  const { status, said } = module.run("apply", "-auto-approve");
+  expect([status, said]).toEqual([1, expect.stringContaining("Ephemeral output not allowed")]);
+});
+
 test("parallel runs on different states overlap", () => {
   const meet = "touch ${var.me}; for i in $(seq 200); do test -e ${var.other} && exit; sleep 0.05; done; exit 1";
   const pair = (me, other) => run(me, `state_key = "${me}"`, `variables {\n me = "${me}"\n other = "${other}"\n}`);
