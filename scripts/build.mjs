@@ -1,4 +1,4 @@
-// Builds dist/: the command line as plumb.cjs, which bin/plumb loads, and the library in library/.
+// Builds dist/: the command line as plumb.cjs, which bin/plumb loads, the parts of its HTML page, and the library.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
@@ -46,6 +46,12 @@ async function buildCommandLine() {
   }
 }
 
+async function buildPage() {
+  const options = { minify: true, target: "es2022" };
+  write("page.js", await bundle("src/views/page/browser/main.ts", options));
+  write("page.css", await bundle("src/views/page/browser/page.css", options));
+}
+
 /** Only the files that index.ts exports from are declared, so no type of the engine can be reached. */
 function declareLibrary() {
   const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
@@ -63,5 +69,6 @@ async function buildLibrary() {
   declareLibrary();
 }
 
+await buildPage();
 await buildCommandLine();
 await buildLibrary();

@@ -7,6 +7,7 @@ import { canaryCommand } from "./commands/canary.ts";
 import { consoleCommand } from "./commands/console.ts";
 import { driftCommand } from "./commands/drift.ts";
 import { fmtCommand } from "./commands/fmt.ts";
+import { graphCommand } from "./commands/graph.ts";
 import { guardCommand } from "./commands/guard.ts";
 import { importCommand } from "./commands/import.ts";
 import { getCommand, initCommand, providersLockCommand, providersMirrorCommand } from "./commands/init.ts";
@@ -45,6 +46,7 @@ const COMMANDS: readonly Command[] = [
   rootsReportCommand,
   rootsAuditCommand,
   showCommand,
+  graphCommand,
   outputCommand,
   stateListCommand,
   stateShowCommand,
@@ -68,18 +70,7 @@ const COMMANDS: readonly Command[] = [
 ];
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
-const LACKING = [
-  "env",
-  "graph",
-  "login",
-  "logout",
-  "metadata",
-  "modules",
-  "push",
-  "query",
-  "stacks",
-  "state identities",
-];
+const LACKING = ["env", "login", "logout", "metadata", "modules", "push", "query", "stacks", "state identities"];
 
 const isGroup = (word: string): boolean => COMMANDS.some(({ name }) => name.startsWith(`${word} `));
 

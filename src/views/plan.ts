@@ -39,7 +39,7 @@ function relevantPaths({ relevant }: Plan): ReadonlyMap<string, PathTree> {
 }
 
 /** A refresh-only plan is about drift, so it shows all. Any other shows what may have led to its changes. */
-function driftEntries({ plan, schemas }: Planned, escaped: Secrets, style: Style): string[] {
+export function driftEntries({ plan, schemas }: Planned, escaped: Secrets, style: Style): string[] {
   const all = plan.mode === "refresh-only";
   const relevant = relevantPaths(plan);
   return plan.drift.flatMap((change) => {
@@ -88,7 +88,7 @@ function changesSection(
   ].join("");
 }
 
-function outputsSection({ outputs }: Plan, escaped: Secrets, style: Style): string {
+export function outputsSection({ outputs }: Plan, escaped: Secrets, style: Style): string {
   const layout = { style, symbols: true, showUnchanged: false, depth: 0, nullArrow: true };
   const width = outputs.reduce((widest, { name }) => Math.max(widest, name.length), 0);
   const lines = outputs

@@ -34,7 +34,7 @@ export function diffOfChange(change: Change, schema: BlockSchema, escaped: Secre
   return diffBlock({ before, after, forcing, relevant, secrets: secretsIn([before, after], escaped, schema) }, schema);
 }
 
-function deleteReason({ reason, address, movedFrom }: Change): string | undefined {
+export function deleteReason({ reason, address, movedFrom }: Change): string | undefined {
   const { block, key } = address;
   switch (reason) {
     case "delete_because_no_resource_config":

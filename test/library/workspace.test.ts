@@ -76,12 +76,9 @@ test("two workspaces apply at once, each in its own directory and environment", 
 
 test("two runs of one process on one state exclude each other", async () => {
   const { workspace, write } = opened(thing("a", running("until test -f go; do sleep 0.05; done")));
-  let begun;
-  const started = new Promise((resolve) => {
-    begun = resolve;
-  });
-  const applying = workspace.apply(await workspace.plan(), { onEvent: ({ type }) => type === "started" && begun() });
-  await started;
+  const heard = [];
+  const applying = workspace.apply(await workspace.plan(), { onEvent: ({ type }) => heard.push(type) });
+  await expect.poll(() => heard, { timeout: 30_000 }).toContain("started");
   const second = refusal(workspace.plan()).finally(() => write({ go: "" }));
   expect((await second).message).toContain("state lock");
   await applying;

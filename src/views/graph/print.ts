@@ -1,0 +1,47 @@
+import { groupBy } from "../../graph/maps.ts";
+import type { Vertex } from "./pictures.ts";
+
+const clustersOf = (vertices: readonly Vertex[]) => [...groupBy(vertices, ({ cluster }) => cluster)];
+const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
+
+const dotText = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
+
+/** Graphviz reads entities in a label. */
+const dotNode = ({ id, label, isJunction }: Vertex): string =>
+  `${dotText(id)} [${isJunction ? "shape=point" : `label=${dotText(label.replaceAll("&", "&amp;"))}`}];`;
+
+function dotCluster(name: string, members: readonly Vertex[]): string[] {
+  if (name === "") return members.map(dotNode);
+  const body = [`label = ${dotText(name)}`, 'fontname = "sans-serif"', ...members.map(dotNode)];
+  return [`subgraph ${dotText(`cluster_${name}`)} {`, ...indented(body), "}"];
+}
+
+export function printDot(vertices: readonly Vertex[]): string {
+  const body = [
+    'rankdir = "RL";',
+    'node [shape = rect, fontname = "sans-serif"];',
+    ...clustersOf(vertices).flatMap(([name, members]) => dotCluster(name, members)),
+    ...vertices.flatMap(({ id, needs }) => needs.map((needed) => `${dotText(id)} -> ${dotText(needed)};`)),
+  ];
+  return `digraph G {\n${indented(body).join("\n")}\n}\n`;
+}
+
+/** A label may hold HTML, Markdown and icons, so all but the plainest characters become Mermaid's entity codes. */
+const mermaidText = (text: string): string =>
+  `"${text.replace(/[^\p{L}\p{N} ._-]|(?<![\p{L}\p{N}])_/gu, (found) => `#${found.codePointAt(0)};`)}"`;
+
+/** Names are made up, since an address may hold a keyword such as `end`. */
+export function printMermaid(vertices: readonly Vertex[]): string {
+  const names = new Map(vertices.map(({ id }, index) => [id, `n${index}`]));
+  const node = ({ id, label, isJunction }: Vertex): string =>
+    names.get(id) + (isJunction ? '((" "))' : `[${mermaidText(label)}]`);
+  const body = [
+    ...clustersOf(vertices).flatMap(([name, members], index) =>
+      name === ""
+        ? members.map(node)
+        : [`subgraph m${index} [${mermaidText(name)}]`, ...indented(members.map(node)), "end"],
+    ),
+    ...vertices.flatMap(({ id, needs }) => needs.map((needed) => `${names.get(id)} --> ${names.get(needed)}`)),
+  ];
+  return `${["flowchart RL", ...indented(body)].join("\n")}\n`;
+}
