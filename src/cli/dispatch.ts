@@ -4,6 +4,7 @@ import { printDiagnostic } from "../views/diagnostics.ts";
 import { type Command, type Host, styleOf } from "./command.ts";
 import { applyCommand, destroyCommand, refreshCommand } from "./commands/apply.ts";
 import { canaryCommand } from "./commands/canary.ts";
+import { completionCommand } from "./commands/completion.ts";
 import { consoleCommand } from "./commands/console.ts";
 import { driftCommand } from "./commands/drift.ts";
 import { fmtCommand } from "./commands/fmt.ts";
@@ -24,6 +25,7 @@ import { testCommand } from "./commands/test.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { versionCommand } from "./commands/version.ts";
 import { workspaceCommands } from "./commands/workspace.ts";
+import { COMPLETION_REQUEST, completions } from "./completion/answer.ts";
 import { extraArguments } from "./environment.ts";
 import { systemReason } from "./files.ts";
 import { commandHelp, overview } from "./help.ts";
@@ -66,6 +68,7 @@ const COMMANDS: readonly Command[] = [
   providersLockCommand,
   providersMirrorCommand,
   getCommand,
+  completionCommand,
   versionCommand,
 ];
 
@@ -111,6 +114,10 @@ export async function dispatch(
   let words = [...argv];
   try {
     const invokedFrom = process.cwd();
+    if (words[0] === COMPLETION_REQUEST) {
+      terminal.out(await completions(words.slice(1), COMMANDS, { directory: invokedFrom, env }));
+      return 0;
+    }
     changeDirectory(words);
     if (/^--?(v|version)$/.test(words[0] ?? "")) words[0] = "version";
     const wantsHelp = words[0] === "help" || words.some(isHelp);

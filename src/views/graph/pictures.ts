@@ -61,17 +61,20 @@ export function operationPicture(plan: Plan): Vertex[] {
   for (const { after } of plan.operations) for (const index of after) waiters.set(index, (waiters.get(index) ?? 0) + 1);
   const vertices: Vertex[] = [];
   const standsFor: (readonly Drawn[])[] = [];
-  plan.operations.forEach((operation, index) => {
+  for (const [index, operation] of plan.operations.entries()) {
     const direct = [...new Set(operation.after.flatMap((earlier) => standsFor[earlier] ?? []))];
     const implied = direct.reduce((all, { ancestors }) => all | ancestors, 0n);
     const needs = direct.filter(({ bit }) => (implied & bit) === 0n);
     const label = describe(operation, plan);
     const isJunction = label === "";
-    if (isJunction && (needs.length < 2 || (waiters.get(index) ?? 0) < 2)) return void standsFor.push(needs);
+    if (isJunction && (needs.length < 2 || (waiters.get(index) ?? 0) < 2)) {
+      standsFor.push(needs);
+      continue;
+    }
     const id = isJunction ? `barrier ${index}` : label;
     const ancestors = needs.reduce((all, { bit }) => all | bit, implied);
     standsFor.push([{ id, bit: 1n << BigInt(vertices.length), ancestors }]);
     vertices.push({ id, label, cluster: "", isJunction, needs: needs.map((one) => one.id) });
-  });
+  }
   return vertices;
 }
