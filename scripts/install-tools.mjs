@@ -18,7 +18,7 @@ const SETS = {
   providers: SMALL,
   postgres: ["postgresql=17"],
   policy: ["opa=1.17.0"],
-  clients: ["terragrunt=1.0.6", "terraform=1.15.5", "conftest=0.68.0", "actionlint=1.7.12"],
+  clients: ["terragrunt=1.0.6", "terraform=1.15.5", "opentofu=1.11.5", "conftest=0.68.0", "actionlint=1.7.12"],
   references: [
     "terraform=1.15.5",
     "opentofu=1.11.5",

@@ -126,3 +126,11 @@ describeWith("clients", "with Terraform as the engine", () => {
     }
   });
 });
+
+describeWith("clients", "with OpenTofu as the engine", () => {
+  test("a root waits for a state that does not exist yet", () => {
+    const repo = repository({ "net/main.tf": holding("1"), "app/main.tf": passingOn("net") });
+    const engine = `-engine=${tools("clients").program("tofu")}`;
+    expect(statuses(repo.json("apply", "-auto-approve", engine))).toEqual({ net: "applied", app: "applied" });
+  });
+});

@@ -87,6 +87,10 @@ export function waitsFor(upstream: readonly Root[], { status, note = "" }: RootR
     error.startsWith("Unable to find remote state") ||
     (error.startsWith("Unsupported attribute") &&
       outputs.has(/attribute\s+(?:named\s+)?"([^"]+)"/.exec(error)?.[1] ?? ""));
-  const errors = note.split(/^Error: /m).slice(1);
+  // OpenTofu adds a progress line that looks like an error to the error itself.
+  const errors = note
+    .replace(/^Error: .*: Unable to read remote state$/gm, "")
+    .split(/^Error: /m)
+    .slice(1);
   return status === "failed" && upstream.length > 0 && errors.length > 0 && errors.every(isAwaited);
 }
