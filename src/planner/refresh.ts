@@ -64,7 +64,7 @@ export async function importObject(
   const stub = await progress.track({ address, label }, "import", () => importStub(channel, key));
   const object = await progress.track({ address, value: stub.value }, "refresh", () => refreshObject(channel, stub));
   if (object.value.kind !== "null")
-    return { object, key: "id" in key ? key : { identity: stub.identity ?? key.identity } };
+    return { object, key: "id" in key ? key : { identity: object.identity ?? key.identity } };
   throw failure(
     "Cannot import non-existent remote object",
     `The provider found no object for ${address.id}. Check the ${"id" in key ? "id" : "identity"}, and the provider's region or endpoint.`,
