@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Failure, failure } from "../diagnostics/diagnostic.ts";
 import type { RunOptions, WorkspaceOptions } from "../engine/options.ts";
 import { IncompletePlan } from "../engine/planning.ts";
@@ -30,7 +31,6 @@ export async function call<T>(
 ): Promise<T> {
   const engine = new Workspace(place);
   const stopping = new AbortController();
-  const stop = (): void => stopping.abort();
   const particulars: Call["particulars"] = {};
   const thrownByListener: unknown[] = [];
   let signal: AbortSignal | undefined;
@@ -42,7 +42,7 @@ export async function call<T>(
       if (event && thrownByListener.length === 0) options.onEvent?.(event);
     } catch (caught) {
       thrownByListener.push(caught);
-      stop();
+      stopping.abort();
     }
   };
   const hideSecretsOf = (plan: Plan): void => {
@@ -53,13 +53,15 @@ export async function call<T>(
     checkOptions(method, options);
     signal = options.signal;
     if (signal?.aborted) throw failure("Operation cancelled", "The signal was aborted before anything had started.");
-    signal?.addEventListener("abort", stop);
+    // Node prints a warning about a signal with many listeners. This adds none to the caller's, which may be shared.
+    const either = AbortSignal.any(signal ? [signal, stopping.signal] : [stopping.signal]);
+    setMaxListeners(0, either);
     const run: RunOptions = {
       variables: variablesOf(options),
       parallelism: options.parallelism,
       lock: options.lock,
       lockTimeoutMs: options.lockTimeoutMs,
-      signal: stopping.signal,
+      signal: either,
       onEvent: (event) => emit(plainEvent(event, redact)),
       onAdvance: ({ total, ...rest }) => emit({ type: "progress", ...rest, ...(total !== undefined && { total }) }),
     };
@@ -71,7 +73,6 @@ export async function call<T>(
     const diagnostics = plainDiagnostics(caught.diagnostics, redact);
     if (thrownByListener.length === 0) throw new PlumbError(diagnostics, { ...particulars, cause: signal?.reason });
   } finally {
-    signal?.removeEventListener("abort", stop);
     await engine.close();
   }
   throw thrownByListener[0];

@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { openWorkspace, PlumbError, parse } from "../../src/index.ts";
@@ -186,6 +188,23 @@ test("parse gives blocks, constants and references, with their places", () => {
 });
 
 describeWith("providers", "with a real provider", () => {
+  test("a program that runs many workspaces on one signal hears nothing from plumb, and ends by itself", () => {
+    const names = Array.from({ length: 12 }, (_, index) => `root${index}`);
+    const text = `resource "null_resource" "a" {\n${running("echo out; echo err >&2")}\n}\n`;
+    const { directory } = project(Object.fromEntries(names.map((name) => [`${name}/main.tf`, text])));
+    const program = `
+      const { openWorkspace } = require(${JSON.stringify(fileURLToPath(new URL("../..", import.meta.url)))});
+      const { signal } = new AbortController();
+      Promise.all(${JSON.stringify(names)}.map(async (name) => {
+        const workspace = openWorkspace(name);
+        await workspace.init({ signal });
+        return (await workspace.apply(await workspace.plan({ signal }), { signal })).summary.add;
+      })).then((added) => console.log(added.join("")));`;
+    const options = { cwd: directory, env: cleanEnv, encoding: "utf8", timeout: 50_000 };
+    const ran = spawnSync(process.execPath, ["-e", program], options);
+    expect(ran).toMatchObject({ status: 0, stdout: "111111111111\n", stderr: "" });
+  });
+
   test("init installs it, and drift finds what was deleted outside", async () => {
     const { workspace, write, run } = opened('resource "local_file" "f" {\n filename = "f.txt"\n content = "a"\n}\n');
     const events = [];
