@@ -43,15 +43,16 @@ import("plumbline").then(({ PlumbError }) => {
 });
 `;
 
-/** Compiles the example, and a CommonJS caller, against the installed package alone, and runs them. */
+/** Type-checks the example, and a CommonJS caller, against the installed package alone, and runs them. */
 function runsLibraryExample(home) {
   const examples = join(home, "node_modules/plumbline/examples");
-  cpSync(join(examples, "library/deploy.mts"), join(home, "deploy.mts"));
+  cpSync(join(examples, "library/deploy.mjs"), join(home, "deploy.mjs"));
   writeFiles(home, { "requiring.cts": REQUIRING });
   const flags = ["--strict", "--module", "node16", "--target", "es2022", "--lib", "es2022", "--types", "node"];
+  const output = ["--allowJs", "--checkJs", "--outDir", "built"];
   const typeRoots = ["--typeRoots", join(ROOT, "node_modules/@types")];
-  run(home, join(ROOT, "node_modules/.bin/tsc"), ...flags, ...typeRoots, "deploy.mts", "requiring.cts");
-  expect(run(home, process.execPath, "requiring.cjs")).toBe("PlumbError,openWorkspace,parse true\n");
+  run(home, join(ROOT, "node_modules/.bin/tsc"), ...flags, ...typeRoots, ...output, "deploy.mjs", "requiring.cts");
+  expect(run(home, process.execPath, "built/requiring.cjs")).toBe("PlumbError,openWorkspace,parse true\n");
 
   for (const name of ["blue", "green"]) cpSync(join(examples, "quickstart"), join(home, name), { recursive: true });
   const deploy = () => run(home, process.execPath, "deploy.mjs", "blue", "green");

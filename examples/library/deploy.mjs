@@ -1,12 +1,16 @@
+// @ts-check
 // Plans, guards and applies each root module that is named on the command line, all at once.
-import { openWorkspace, PlumbError, type RunEvent } from "plumbline";
+import { openWorkspace, PlumbError } from "plumbline";
 
 const interruption = new AbortController();
 process.once("SIGINT", () => interruption.abort());
 
-async function deploy(directory: string): Promise<void> {
-  const say = (text: string): void => console.log(`${directory}: ${text}`);
-  const onEvent = (event: RunEvent): void => {
+/** @param {string} directory */
+async function deploy(directory) {
+  /** @param {string} text */
+  const say = (text) => console.log(`${directory}: ${text}`);
+  /** @param {import("plumbline").RunEvent} event */
+  const onEvent = (event) => {
     if (event.type === "warning") say(`warning: ${event.diagnostic.summary}`);
     if (event.type === "finished" && !event.failed) say(`${event.activity} ${event.address}`);
   };
