@@ -83,6 +83,22 @@ describeUsing([BROWSERS], "the page of a plan", () => {
     expect((await texts(".why li")).at(-1)).toMatch(/because terraform_data\.b uses terraform_data\.a.*\(main\.tf:4\)/);
   });
 
+  test("lists an import and a move, which have no operation, and says when there is nothing to do", async () => {
+    const here = project(thing("old"));
+    here.apply();
+    expect(await (await pageOf(here)).texts(".summary strong")).toEqual(["No changes"]);
+    here.write(
+      `${thing("new") + thing("found")}moved {\n from = terraform_data.old\n to = terraform_data.new\n}\n` +
+        'import {\n to = terraform_data.found\n id = "x"\n}\n',
+    );
+    const { texts, choose } = await pageOf(here);
+    expect(await texts(".chip")).toEqual(["1 import", "1 move"]);
+    await choose("terraform_data.new");
+    expect(await texts(".why li")).toEqual(["The state has it as terraform_data.old."]);
+    await choose("terraform_data.found");
+    expect(await texts(".why li")).toEqual(["The import block at main.tf:9 brings it into the state."]);
+  });
+
   test("holds no secret, copied or not, and shows hostile text as text", async () => {
     const hostile = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>&amp;";
     const here = project(

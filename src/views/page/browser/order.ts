@@ -30,9 +30,11 @@ export class Order {
     return this.operations.filter((operation) => operation.entry === entry);
   }
 
-  /** Those that come directly before or after. */
+  /** Those that come directly before or after, the nearest first. */
   next(from: readonly Operation[], direction: Direction): Operation[] {
-    return this.#explore(from, direction, (step) => this.#byStep[step] === undefined);
+    const sign = direction === "before" ? -1 : 1;
+    const found = this.#explore(from, direction, (step) => this.#byStep[step] === undefined);
+    return found.sort((a, b) => sign * (a.wave - b.wave) || a.step - b.step);
   }
 
   /** Those that come before or after at any distance. */
@@ -44,6 +46,6 @@ export class Order {
     const links = this.#links[direction];
     const reached = new Set(from.flatMap(({ step }) => links[step] ?? []));
     for (const step of reached) if (passes(step)) for (const further of links[step] ?? []) reached.add(further);
-    return [...reached].flatMap((step) => this.#byStep[step] ?? []).sort((a, b) => a.wave - b.wave || a.step - b.step);
+    return [...reached].flatMap((step) => this.#byStep[step] ?? []);
   }
 }

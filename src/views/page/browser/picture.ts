@@ -5,6 +5,8 @@ import type { Order } from "./order.ts";
 
 const [WIDTH, HEIGHT, GAP, LEADING, TOP, MARGIN] = [196, 38, 40, 8, 22, 2];
 const CHARACTERS = 24;
+/** Among more boxes than this, faint arrows would bury those that matter. */
+const MOST_WITH_FAINT_ARROWS = 40;
 
 const leftOf = (column: number): number => MARGIN + column * (WIDTH + GAP);
 const topOf = (row: number): number => TOP + row * (HEIGHT + LEADING);
@@ -79,7 +81,8 @@ export function picture(order: Order, entries: readonly Entry[], actions: Pictur
     const labels = Array.from({ length: columns }, (_, column) =>
       shape("text", { class: "wave", x: leftOf(column), y: 12 }, [`wave ${first + column + 1}`]),
     );
-    const arrows = boxes.flatMap((box) => box.needs.map((needed) => arrow(needed, box)));
+    const isLinked = ({ standing }: Box): boolean => standing !== "unrelated" || boxes.length <= MOST_WITH_FAINT_ARROWS;
+    const arrows = boxes.filter(isLinked).flatMap((box) => box.needs.filter(isLinked).map((one) => arrow(one, box)));
     const shapes = boxes.map((box) => boxShape(box, entries, actions));
     const size = { width: leftOf(columns) - GAP + MARGIN, height: topOf(rows) };
     canvas.replaceChildren(shape("svg", size, [...labels, ...arrows, ...shapes]));
