@@ -52,7 +52,8 @@ function watchMemory(session) {
       if (inSession.get(pid)) kb += Number(/VmHWM:\s*(\d+)/.exec(proc(pid, "status"))?.[1] ?? 0);
     }
     peakKb = Math.max(peakKb, kb);
-    timer = setTimeout(sample, (delay = Math.min(delay * 1.1, 100)));
+    delay = Math.min(delay * 1.1, 100);
+    timer = setTimeout(sample, delay);
   })();
   return () => {
     clearTimeout(timer);
@@ -78,7 +79,7 @@ export async function run(engine, args, { cwd, env }, cap) {
   const cost = { wall: (performance.now() - began) / 1000, cpu: childCpu() - cpuBefore, mb: stopWatching() };
   clearTimeout(timer);
   endGroup(child.pid);
-  fds.forEach((fd) => fs.closeSync(fd));
+  for (const fd of fds) fs.closeSync(fd);
   const [out, err] = logs.map((file) => fs.readFileSync(file, "utf8"));
   const fault = code === 0 ? undefined : `${args[0]} ended with ${code ?? signal}: ${(err || out).trim().slice(-400)}`;
   return { cost, out, fault, timedOut };

@@ -1,3 +1,4 @@
+import { remember } from "../graph/maps.ts";
 import { compareText } from "../values/text.ts";
 
 /** An index under `count`, a key under `for_each`, and otherwise null. */
@@ -69,6 +70,14 @@ export const moduleInstance = (path: ModulePath, keys: readonly Key[]): ModuleIn
 export const ancestorAt = (module: ModuleInstance, depth: number): ModuleInstance =>
   depth >= module.path.length ? module : moduleInstance(module.path.slice(0, depth), module.keys);
 
+const enclosing = new WeakMap<ModuleInstance, readonly string[]>();
+
+/** The ids of a module instance and of those around it, by depth: the root's comes first. */
+export const enclosingIds = (module: ModuleInstance): readonly string[] =>
+  remember(enclosing, module, () =>
+    Array.from({ length: module.path.length + 1 }, (_, depth) => ancestorAt(module, depth).id),
+  );
+
 /** A block's name inside its own module, such as `data.aws_region.here`. */
 export const localName = ({ mode, type, name }: Pick<Block, "mode" | "type" | "name">): string =>
   `${mode === "managed" ? "" : `${mode}.`}${type}.${name}`;
@@ -101,6 +110,7 @@ export function compareKeys(a: Key, b: Key): number {
 
 /** Shallow modules come first, as in Terraform's lists. */
 export function compareModules(a: ModuleInstance, b: ModuleInstance): number {
+  if (a === b) return 0;
   if (a.path.length !== b.path.length) return a.path.length - b.path.length;
   for (let depth = 0; depth < a.path.length; depth++) {
     const order =
@@ -111,9 +121,10 @@ export function compareModules(a: ModuleInstance, b: ModuleInstance): number {
   return 0;
 }
 
+const compareBlockNames = (a: Block, b: Block): number =>
+  compareText(a.mode, b.mode) || compareText(a.type, b.type) || compareText(a.name, b.name);
+
 export const compareAddresses = (a: Address, b: Address): number =>
   compareModules(a.module, b.module) ||
-  compareText(a.block.mode, b.block.mode) ||
-  compareText(a.block.type, b.block.type) ||
-  compareText(a.block.name, b.block.name) ||
+  (a.block === b.block ? 0 : compareBlockNames(a.block, b.block)) ||
   compareKeys(a.key, b.key);

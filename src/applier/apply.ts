@@ -21,6 +21,8 @@ import { deleteObject } from "./delete.ts";
 import { Objects } from "./objects.ts";
 import { putObject, readDeferred, retest } from "./put.ts";
 
+const WAITING_OPERATIONS = 64;
+
 type Work = Exclude<Operation, { kind: "start" | "end" }>;
 
 const isWork = (operation: Operation): operation is Work => operation.kind !== "start" && operation.kind !== "end";
@@ -61,7 +63,7 @@ async function runOperations(applying: Applying, onAdvance: AdvanceListener | un
   const total = plan.operations.filter(isWork).length;
   let done = 0;
   onAdvance?.({ stage: "apply", done, total });
-  await runInOrder(plan.operations, async (operation) => {
+  const runOperation = async (operation: Operation): Promise<boolean> => {
     if (!isWork(operation)) return true;
     const change = changeOf(operation);
     const at = scope.run.configuration.graph.resources.get(change.address.block.id)?.at;
@@ -71,7 +73,9 @@ async function runOperations(applying: Applying, onAdvance: AdvanceListener | un
     const succeeded = await scope.attempt(work, { address: change.address.id, at });
     if (statuses.has(operation)) onAdvance?.({ stage: "apply", done: ++done, total });
     return succeeded;
-  });
+  };
+  // Beyond those that have their turn, a few get ready for it.
+  await runInOrder(plan.operations, runOperation, scope.run.parallelism + WAITING_OPERATIONS);
   return plan.operations.filter(isWork).map((operation) => ({
     kind: operation.kind,
     address: changeOf(operation).address,

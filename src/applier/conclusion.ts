@@ -48,7 +48,7 @@ export function ledgerAtStart(plan: Plan, nodes: readonly Node[]): CheckLedger {
 
 async function testRemaining({ plan, scope }: Applying): Promise<void> {
   const isDue = (node: Node): boolean => retestsAll(plan) && node.kind !== "resource" && conditionsOf(node).length > 0;
-  await all(scope.run.configuration.graph.nodes.filter(isDue).map((node) => scope.ensureBelow(node, scope.root)));
+  await scope.ensureEverywhere(scope.run.configuration.graph.nodes.filter(isDue));
 }
 
 /** What is written once every operation has ended. */

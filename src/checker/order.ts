@@ -1,4 +1,4 @@
-import { ancestorAt, modulePathId } from "../addresses/address.ts";
+import { enclosingIds, modulePathId } from "../addresses/address.ts";
 import type { ReferenceGraph } from "../config/node.ts";
 import type { Group, Phase, Plan, Waiver } from "../plan/plan.ts";
 import { flaggedBlocks, latenessOf, priorObject, usedBy } from "./lateness.ts";
@@ -100,7 +100,7 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
   for (const one of ruled) {
     const { change, phase } = one;
     const { block: own, module } = change.address;
-    const prefixes = Array.from({ length: module.path.length + 1 }, (_, depth) => ancestorAt(module, depth).id);
+    const prefixes = enclosingIds(module);
     const faults: string[] = [];
     const holds = ({ side, waivable, phase: theirs }: Demand, block: string, group: Members): boolean => {
       if (side === "after" ? precedence.follows(one, group) : precedence.precedes(one, group)) return true;
@@ -111,8 +111,9 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
       return waivable && waived.has(side === "after" ? pairOf(other, mine) : pairOf(mine, other));
     };
     const require = (demands: readonly Demand[], block: string, depth: number): void => {
-      for (const wanted of block === own.id || !homes.has(block) ? [] : demands) {
-        const group = precedence.group(wanted.phase, block, prefixes[depth] ?? "");
+      const groups = block === own.id ? undefined : precedence.groups(block, prefixes[depth] ?? "");
+      for (const wanted of groups ? demands : []) {
+        const group = groups?.[wanted.phase];
         if (!group || holds(wanted, block, group)) continue;
         faults.push(
           `${wanted.rule}: the ${phase} operation of ${change.address.id} must come ${wanted.side} the ${wanted.phase} ones of ${block}`,

@@ -1,20 +1,28 @@
-import { ancestorAt } from "../addresses/address.ts";
+import { enclosingIds } from "../addresses/address.ts";
+import { append, remember } from "../graph/maps.ts";
 import type { Change, Phase, Plan } from "../plan/plan.ts";
 
 /** An operation that the rules of ordering speak of. */
 export type Ruled = { readonly index: number; readonly change: Change; readonly phase: Phase };
 
 /** The operations of one block and phase under a module instance. */
-export type Members = { readonly key: string; readonly all: Ruled[] };
+export type Members = {
+  readonly key: string;
+  readonly all: Ruled[];
+  readonly barriers: { start?: number; end?: number };
+};
+
+type Phases = Partial<Record<Phase, Members>>;
+
+const NO_BARRIER = -1;
 
 const keyOf = (phase: Phase, block: string, under: string): string => `${phase} ${block} ${under}`;
 
 /** Answers "does this wait for that" from a plan's edges and barriers, without searching the whole graph. */
 export class Precedence {
   readonly #after: readonly ReadonlySet<number>[];
-  readonly #groups = new Map<string, Members>();
+  readonly #groups = new Map<string, Map<string, Phases>>();
   readonly #labelled = new Map<string, number>();
-  readonly #verified = new Map<string, number | undefined>();
   /** For each operation, the barriers of its cohort: the ends that wait for it, and the starts that it waits for. */
   readonly #ends = new Map<number, number[]>();
   readonly #starts = new Map<number, number[]>();
@@ -23,18 +31,19 @@ export class Precedence {
     this.#after = operations.map(({ after }) => new Set(after));
     for (const one of ruled) {
       const { block, module } = one.change.address;
-      for (let depth = 0; depth <= module.path.length; depth++) {
-        const key = keyOf(one.phase, block.id, ancestorAt(module, depth).id);
-        if (!this.#groups.get(key)?.all.push(one)) this.#groups.set(key, { key, all: [one] });
+      const ofBlock = remember(this.#groups, block.id, () => new Map());
+      for (const under of enclosingIds(module)) {
+        const phases = remember(ofBlock, under, (): Phases => ({}));
+        const members = phases[one.phase] ?? { key: keyOf(one.phase, block.id, under), all: [], barriers: {} };
+        members.all.push(one);
+        phases[one.phase] = members;
       }
     }
-    const add = (map: Map<number, number[]>, key: number, item: number): unknown =>
-      map.get(key)?.push(item) ?? map.set(key, [item]);
     for (const [index, operation] of operations.entries()) {
       for (const earlier of operation.after) {
         const before = operations[earlier];
-        if (before?.kind === "start" && before.group.like !== undefined) add(this.#starts, index, earlier);
-        if (operation.kind === "end" && operation.group.like !== undefined) add(this.#ends, earlier, index);
+        if (before?.kind === "start" && before.group.like !== undefined) append(this.#starts, index, earlier);
+        if (operation.kind === "end" && operation.group.like !== undefined) append(this.#ends, earlier, index);
       }
       if (!("group" in operation) || operation.group.like !== undefined) continue;
       const { phase, block, under } = operation.group;
@@ -42,8 +51,8 @@ export class Precedence {
     }
   }
 
-  group(phase: Phase, block: string, under: string): Members | undefined {
-    return this.#groups.get(keyOf(phase, block, under));
+  groups(block: string, under: string): Phases | undefined {
+    return this.#groups.get(block)?.get(under);
   }
 
   waitsDirectly(later: number, earlier: number): boolean {
@@ -53,27 +62,29 @@ export class Precedence {
   /** Whether an operation waits for all of a group. */
   follows({ index }: Ruled, group: Members): boolean {
     const end = this.#barrier("end", group);
-    return end !== undefined && [index, ...(this.#starts.get(index) ?? [])].some((one) => this.waitsDirectly(one, end));
+    return (
+      this.waitsDirectly(index, end) || (this.#starts.get(index)?.some((own) => this.waitsDirectly(own, end)) ?? false)
+    );
   }
 
   /** Whether all of a group waits for an operation. */
   precedes({ index }: Ruled, group: Members): boolean {
     const start = this.#barrier("start", group);
     return (
-      start !== undefined && [index, ...(this.#ends.get(index) ?? [])].some((one) => this.waitsDirectly(start, one))
+      this.waitsDirectly(start, index) ||
+      (this.#ends.get(index)?.some((own) => this.waitsDirectly(start, own)) ?? false)
     );
   }
 
   /** What stands for a whole group: its one operation, or a barrier that is tied to every member. */
-  #barrier(kind: "start" | "end", { key, all }: Members): number | undefined {
-    if (all.length === 1) return all[0]?.index;
-    const label = `${kind} ${key}`;
-    if (!this.#verified.has(label)) {
-      const barrier = this.#labelled.get(label) ?? -1;
+  #barrier(kind: "start" | "end", { key, all, barriers }: Members): number {
+    if (all.length === 1) return all[0]?.index ?? NO_BARRIER;
+    if (barriers[kind] === undefined) {
+      const barrier = this.#labelled.get(`${kind} ${key}`) ?? NO_BARRIER;
       const isTied = ({ index }: Ruled): boolean =>
         kind === "end" ? this.waitsDirectly(barrier, index) : this.waitsDirectly(index, barrier);
-      this.#verified.set(label, all.every(isTied) ? barrier : undefined);
+      barriers[kind] = all.every(isTied) ? barrier : NO_BARRIER;
     }
-    return this.#verified.get(label);
+    return barriers[kind];
   }
 }

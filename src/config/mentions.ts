@@ -17,9 +17,14 @@ export type Mention = {
 
 type Place = Omit<Mention, "traversal">;
 
+const mentionAt = (
+  traversal: Traversal,
+  { kind, repetition, afterwards = false, inCaller = false }: Place,
+): Mention => ({ traversal, kind, repetition, afterwards, inCaller });
+
 const inExpressions = (expressions: readonly (Expression | undefined)[], place: Place): Mention[] =>
   expressions.flatMap((expression) =>
-    expression ? traversalsOf(expression).map((traversal) => ({ traversal, ...place })) : [],
+    expression ? traversalsOf(expression).map((traversal) => mentionAt(traversal, place)) : [],
   );
 
 export const traversalsOfBody = (body: Body): Traversal[] =>
@@ -28,7 +33,7 @@ export const traversalsOfBody = (body: Body): Traversal[] =>
   );
 
 const inBody = (body: Body | undefined, place: Place): Mention[] =>
-  body ? traversalsOfBody(body).map((traversal) => ({ traversal, ...place })) : [];
+  body ? traversalsOfBody(body).map((traversal) => mentionAt(traversal, place)) : [];
 
 const inConditions = (conditions: readonly Condition[], place: Place): Mention[] =>
   inExpressions(
@@ -47,7 +52,7 @@ export function mentionsOf(node: Node): Mention[] {
       const call = node.tree.caller?.call;
       const given = call?.inputs.get(node.variable.name)?.expression;
       return [
-        ...inExpressions([given], { ...VALUE, inCaller: true, repetition: call?.repetition?.kind }),
+        ...inExpressions([given], { kind: "value", inCaller: true, repetition: call?.repetition?.kind }),
         ...inConditions(node.variable.validations, VALUE),
       ];
     }

@@ -3,7 +3,6 @@ import type { Node } from "../config/node.ts";
 import { Failure } from "../diagnostics/diagnostic.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Run } from "../scope/run.ts";
-import { all } from "../scope/scope.ts";
 import { lookupScope, storedValue } from "../scope/stored-values.ts";
 import type { State } from "../state/state.ts";
 import { traversalsOf } from "../syntax/references.ts";
@@ -30,8 +29,7 @@ export function consoleScope(run: Run, state: State, plan: Plan | undefined): Co
       const needed = traversalsOf(expression).flatMap((traversal) =>
         targetsOf(asker, { traversal, kind: "value" }, graph.named),
       );
-      const ready = await all(needed.map((node) => scope.ensureBelow(node, scope.root)));
-      if (!ready.every(Boolean)) throw new Failure(scope.errors);
+      if (!(await scope.ensureEverywhere(needed))) throw new Failure(scope.errors);
       return scope.value(expression, { frame: scope.root });
     },
   };

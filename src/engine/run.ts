@@ -45,6 +45,7 @@ export function runOf(
     standIns: loaded.standIns,
     plannedFiles: pinnedFiles(loaded.inputs.host.files),
     limit: limiter(parallelism),
+    parallelism,
     signal,
     stopwatch,
     warn: warnThrough(onEvent),

@@ -31,6 +31,22 @@ export async function settle<T>(tasks: readonly Promise<T>[]): Promise<{ values:
   return { values, errors };
 }
 
+/** Works through a list with at most `width` items under way, so that the rest cost nothing while they wait. */
+export async function eachWithin<Item>(
+  width: number,
+  items: readonly Item[],
+  work: (item: Item, index: number) => Promise<unknown>,
+): Promise<void> {
+  const [only] = items;
+  if (only !== undefined && items.length === 1) return void (await work(only, 0));
+  const remaining = items.entries();
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of remaining) await work(item, index);
+  };
+  const { errors } = await settle(Array.from({ length: Math.min(width, items.length) }, worker));
+  if (errors.length > 0) throw errors[0];
+}
+
 /**
  * Runs each step once all the steps in its `after` list have succeeded. A step that gives false blocks what
  * follows it, and independent steps go on. If one throws, no more start, and the error comes once the rest have ended.
@@ -38,6 +54,7 @@ export async function settle<T>(tasks: readonly Promise<T>[]): Promise<{ values:
 export async function runInOrder<Step extends { readonly after: readonly number[] }>(
   steps: readonly Step[],
   run: (step: Step, index: number) => boolean | Promise<boolean>,
+  width = Infinity,
 ): Promise<void> {
   const waitingFor = steps.map(({ after }) => after.length);
   const followers: number[][] = steps.map(() => []);
@@ -45,22 +62,42 @@ export async function runInOrder<Step extends { readonly after: readonly number[
     for (const earlier of after) followers[earlier]?.push(index);
   });
 
-  const started: Promise<void>[] = [];
+  const ready = steps.flatMap(({ after }, index) => (after.length === 0 ? index : []));
   const errors: unknown[] = [];
-  const start = async (index: number): Promise<void> => {
-    const step = steps[index];
-    if (!step || errors.length > 0 || !(await run(step, index))) return;
-    for (const follower of followers[index] ?? []) {
-      waitingFor[follower] = (waitingFor[follower] ?? 0) - 1;
-      if (waitingFor[follower] === 0) launch(follower);
-    }
-  };
-  const launch = (index: number): void => {
-    started.push(start(index).catch((error: unknown) => void errors.push(error)));
-  };
-  steps.forEach(({ after }, index) => {
-    if (after.length === 0) launch(index);
+  let [next, running] = [0, 0];
+  await new Promise<void>((resolve) => {
+    const finish = (index: number, succeeded: boolean): void => {
+      running--;
+      for (const follower of succeeded ? (followers[index] ?? []) : []) {
+        waitingFor[follower] = (waitingFor[follower] ?? 0) - 1;
+        if (waitingFor[follower] === 0) ready.push(follower);
+      }
+      startMore();
+    };
+    const start = async (step: Step, index: number): Promise<void> => {
+      running++;
+      let succeeded = false;
+      try {
+        succeeded = await run(step, index);
+      } catch (caught) {
+        errors.push(caught);
+        // Lets the caller finish its loop first, as it does after a step that did not throw at once.
+        await undefined;
+      }
+      finish(index, succeeded);
+    };
+    const startMore = (): void => {
+      for (
+        let index = ready[next];
+        index !== undefined && running < width && errors.length === 0;
+        index = ready[++next]
+      ) {
+        const step = steps[index];
+        if (step) void start(step, index);
+      }
+      if (running === 0) resolve();
+    };
+    startMore();
   });
-  for (const task of started) await task;
   if (errors.length > 0) throw errors[0];
 }

@@ -38,14 +38,13 @@ export const progressOf = (emit: Listener = () => {}): Progress => ({
   emit,
   postponed: (address) => emit({ kind: "postponed", address }),
   async track({ address, deposed, value, label = labelOf(value), result }, activity, work) {
-    const subject = { address, deposed, activity };
-    emit({ kind: "started", ...subject, label });
+    emit({ kind: "started", address, deposed, activity, label });
     try {
       const outcome = await work();
-      emit({ kind: "finished", ...subject, label: labelOf(result?.(outcome)), failed: false });
+      emit({ kind: "finished", address, deposed, activity, label: labelOf(result?.(outcome)), failed: false });
       return outcome;
     } catch (caught) {
-      emit({ kind: "finished", ...subject, label: undefined, failed: true });
+      emit({ kind: "finished", address, deposed, activity, label: undefined, failed: true });
       throw caught;
     }
   },

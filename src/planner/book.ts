@@ -1,5 +1,6 @@
-import { type Address, ancestorAt, compareAddresses, resourceId } from "../addresses/address.ts";
+import { type Address, compareAddresses, enclosingIds, resourceId } from "../addresses/address.ts";
 import type { ProviderRef } from "../addresses/provider.ts";
+import { remember, withEntry } from "../graph/maps.ts";
 import { type Change, isReplace } from "../plan/plan.ts";
 import type { StoredInstance, StoredObject } from "../state/state.ts";
 import { compareText } from "../values/text.ts";
@@ -8,6 +9,8 @@ import type { Moves } from "./moves.ts";
 
 /** One object of an instance: the current one, or a deposed one. */
 export type Slot = { readonly address: Address; readonly deposed?: string | undefined };
+
+const NONE_DEPOSED: StoredInstance["deposed"] = new Map();
 
 const inOrder = (a: Change, b: Change): number =>
   compareAddresses(a.address, b.address) || compareText(a.deposed ?? "", b.deposed ?? "");
@@ -28,7 +31,7 @@ export class Book {
   readonly #current = new Map<string, Change>();
   readonly #superseded = new Set<string>();
   /** How many instances of a block, under a module instance, have a change or may yet get one. */
-  readonly #pending = new Map<string, number>();
+  readonly #pending = new Map<string, Map<string, number>>();
 
   constructor({ instances, origins }: Moves, isSelected: (address: Address) => boolean) {
     this.stored = instances;
@@ -45,11 +48,10 @@ export class Book {
   /** Sets or, without an object, removes one object of the prior state. */
   store({ address, deposed: key }: Slot, provider: ProviderRef, object: StoredObject | undefined): void {
     const old = this.prior.get(address.id);
-    const deposed = new Map(old?.deposed);
-    if (key !== undefined && object) deposed.set(key, object);
-    else if (key !== undefined) deposed.delete(key);
+    const deposed = key === undefined ? (old?.deposed ?? NONE_DEPOSED) : withEntry(old?.deposed, key, object);
     const current = key === undefined ? object : old?.current;
-    if (current || deposed.size > 0) this.prior.set(address.id, { ...old, address, provider, current, deposed });
+    const instance = { address, provider, current, deposed, unknownFields: old?.unknownFields };
+    if (current || deposed.size > 0) this.prior.set(address.id, instance);
     else this.prior.delete(address.id);
   }
 
@@ -78,7 +80,7 @@ export class Book {
   }
 
   hasPending(block: string, under: string): boolean {
-    return (this.#pending.get(`${block} ${under}`) ?? 0) > 0;
+    return (this.#pending.get(block)?.get(under) ?? 0) > 0;
   }
 
   changes(): Change[] {
@@ -91,9 +93,7 @@ export class Book {
 
   #count({ block, module }: Address, by: number): void {
     if (block.mode !== "managed" || by === 0) return;
-    for (let depth = 0; depth <= module.path.length; depth++) {
-      const key = `${block.id} ${ancestorAt(module, depth).id}`;
-      this.#pending.set(key, (this.#pending.get(key) ?? 0) + by);
-    }
+    const counts = remember(this.#pending, block.id, () => new Map<string, number>());
+    for (const under of enclosingIds(module)) counts.set(under, (counts.get(under) ?? 0) + by);
   }
 }

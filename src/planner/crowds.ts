@@ -1,4 +1,4 @@
-import { ancestorAt } from "../addresses/address.ts";
+import { enclosingIds } from "../addresses/address.ts";
 import { remember } from "../graph/maps.ts";
 import type { Group, Phase } from "../plan/plan.ts";
 import type { Vertex, Work } from "./operations.ts";
@@ -33,8 +33,7 @@ export function crowdsOf(all: readonly Work[]): Crowds {
     if (!phase) continue;
     const { block, module } = change.address;
     const ofBlock = remember(crowds, block.id, () => new Map());
-    for (let depth = 0; depth <= module.path.length; depth++) {
-      const under = ancestorAt(module, depth).id;
+    for (const under of enclosingIds(module)) {
       const phases = remember(ofBlock, under, (): Partial<Record<Phase, Crowd>> => ({}));
       phases[phase] ??= { group: { phase, block: block.id, under }, members: [] };
       phases[phase].members.push(work);

@@ -3,7 +3,7 @@ import { selects } from "../addresses/selector.ts";
 import { present } from "../diagnostics/diagnostic.ts";
 import type { Change, Reason } from "../plan/plan.ts";
 import { planObject } from "../providers/lifecycle/plan.ts";
-import { absent, type LiveObject } from "../providers/lifecycle/stored.ts";
+import { absent, type LiveObject, withValue } from "../providers/lifecycle/stored.ts";
 import { type Instance, ignoredBy, testPostconditions, testPreconditions, validConfig } from "../scope/instance.ts";
 import { unknownObject } from "../scope/stored-values.ts";
 import type { Value } from "../values/value.ts";
@@ -11,12 +11,12 @@ import { importKeyOf } from "./imports.ts";
 import type { Planning } from "./planning.ts";
 import { importObject, keep, refreshStored, type Subject } from "./refresh.ts";
 import { planRemoval, requireDestroyable } from "./removal.ts";
-import { isTriggered } from "./triggers.ts";
+import { isTriggered, triggersOf } from "./triggers.ts";
 
 type Decision = Pick<Change, "action" | "reason" | "replacePaths"> & { readonly planned: LiveObject };
 
 async function forcedBy(planning: Planning, instance: Instance): Promise<Reason | undefined> {
-  if (await isTriggered(planning, instance)) return "replace_by_triggers";
+  if (triggersOf(instance.node).length > 0 && (await isTriggered(planning, instance))) return "replace_by_triggers";
   return planning.request.replace.some((one) => selects(one, instance.address, true))
     ? "replace_by_request"
     : undefined;
@@ -41,7 +41,7 @@ async function decide(
   const { planned, replacePaths, differs } = await planObject(channel, prior, config, ignoredBy(instance.node));
   if (!forced && replacePaths.length === 0) {
     return differs === "nothing"
-      ? { action: "no-op", planned: { ...planned, value: prior.value } }
+      ? { action: "no-op", planned: withValue(planned, prior.value) }
       : { action: "update", planned };
   }
   const successor = await create({ ...absent(channel.schema), private: planned.private });
@@ -65,18 +65,16 @@ async function planChange(planning: Planning, instance: Instance, subject: Subje
 
   const verdicts = await testPreconditions(scope, instance);
   const tainted = stored?.tainted ?? false;
-  const { planned, ...decision } = await decide(planning, instance, subject, prior, tainted);
+  const { planned, action, reason, replacePaths } = await decide(planning, instance, subject, prior, tainted);
 
   // An object that changes keeps the dependencies that it has, since they order its delete.
-  const standing = { ...stored, ...facts.of(node), tainted };
-  keep(
-    planning,
-    subject,
-    prior,
-    stored && decision.action !== "no-op" ? { ...standing, dependencies: stored.dependencies } : standing,
-  );
+  const { dependencies: used, createBeforeDestroy } = facts.of(node);
+  const dependencies = stored && action !== "no-op" ? stored.dependencies : used;
+  keep(planning, subject, prior, { dependencies, createBeforeDestroy, tainted, unknownFields: stored?.unknownFields });
   book.addChange({
-    ...decision,
+    action,
+    reason,
+    replacePaths,
     address,
     movedFrom: book.origins.get(address.id),
     provider: ref,
@@ -87,7 +85,7 @@ async function planChange(planning: Planning, instance: Instance, subject: Subje
     private: planned.private,
     importing: imported?.key,
   });
-  if (decision.action === "delete-then-create") requireDestroyable(node, address.id);
+  if (action === "delete-then-create") requireDestroyable(node, address.id);
   await testPostconditions(scope, instance, planned.value, verdicts);
   return planned.value;
 }

@@ -105,6 +105,9 @@ function blockedWarning(routes: readonly Route[]): Diagnostic {
 
 export function applyMoves(configuration: Configuration, state: State, warn: (warning: Diagnostic) => void): Moves {
   const addresses = Array.from(state.instances.values(), ({ address }) => address);
+  const mayMove =
+    statementsOf(configuration).length > 0 || addresses.some((address) => impliedMove(configuration, address));
+  if (!mayMove) return { instances: new Map(state.instances), origins: new Map() };
   // Of two objects bound for one address, the nearer has it. The other stays where it is.
   const taken = new Set<string>();
   const routes = routesOf(configuration, addresses)

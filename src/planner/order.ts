@@ -1,4 +1,4 @@
-import { ancestorAt, modulePathId } from "../addresses/address.ts";
+import { enclosingIds, modulePathId } from "../addresses/address.ts";
 import { noBlocks } from "../addresses/block-set.ts";
 import { providerBlockId } from "../addresses/provider.ts";
 import type { Configuration } from "../config/configuration.ts";
@@ -41,7 +41,7 @@ function orderCohort(ordering: Ordering, cohort: Crowd, crowds: Crowds, preferen
   const { change } = present(cohort.members[0], "a member");
   const { block: own, module } = change.address;
   const { phase } = cohort.group;
-  const prefixes = Array.from({ length: module.path.length + 1 }, (_, depth) => ancestorAt(module, depth).id);
+  const prefixes = enclosingIds(module);
   const at = (block: string, depth: number): Partial<Record<Phase, Crowd>> =>
     (block !== own.id && crowds.get(block)?.get(prefixes[depth] ?? "")) || {};
   const must = (first: Crowd | undefined, second: Crowd | undefined): void => {

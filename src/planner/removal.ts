@@ -3,10 +3,10 @@ import type { ProviderRef } from "../addresses/provider.ts";
 import type { NodeOf } from "../config/node.ts";
 import { removalOf } from "../config/removed.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
+import { eachWithin } from "../graph/concurrency.ts";
 import type { Reason } from "../plan/plan.ts";
 import { planDelete } from "../providers/lifecycle/plan.ts";
 import { absent, type LiveObject } from "../providers/lifecycle/stored.ts";
-import { all } from "../scope/scope.ts";
 import type { StoredInstance, StoredObject } from "../state/state.ts";
 import { nullValue } from "../values/value.ts";
 import type { Slot } from "./book.ts";
@@ -108,16 +108,19 @@ export async function planLeftovers(planning: Planning): Promise<void> {
   const selected = [...book.prior.values()].filter(({ address }) => choice.has(address));
   for (const instance of selected) if (instance.address.block.mode !== "managed") dropData(planning, instance);
   const managed = selected.filter(({ address }) => address.block.mode === "managed");
-  const tasks = managed.flatMap((instance) => {
+  const leftovers = managed.flatMap((instance) => {
     const { address, current, deposed } = instance;
     const orphan = current && !book.declared.has(address.id) ? [[undefined, current] as const] : [];
-    const at = scope.run.configuration.graph.resources.get(address.block.id)?.at;
-    return [...orphan, ...deposed].map(([key, object]) =>
-      scope.attempt(() => planLeftover(planning, instance, { address, deposed: key }, object), {
-        address: address.id,
-        at,
-      }),
-    );
+    return orphan.length + deposed.size === 0
+      ? []
+      : [...orphan, ...deposed].map(([key, object]) => ({ instance, key, object }));
   });
-  await all(tasks);
+  await eachWithin(scope.run.parallelism, leftovers, ({ instance, key, object }) => {
+    const { address } = instance;
+    const at = scope.run.configuration.graph.resources.get(address.block.id)?.at;
+    return scope.attempt(() => planLeftover(planning, instance, { address, deposed: key }, object), {
+      address: address.id,
+      at,
+    });
+  });
 }

@@ -5,7 +5,7 @@ import { withoutWriteOnly } from "../providers/rules/objects.ts";
 import { decodeBody } from "../scope/decode.ts";
 import { type Frame, idIn } from "../scope/frame.ts";
 import { type Instance, ignoredBy } from "../scope/instance.ts";
-import { all, type Scope } from "../scope/scope.ts";
+import type { Scope } from "../scope/scope.ts";
 import { lookupScope, storedValue, unknownObject } from "../scope/stored-values.ts";
 import { identical } from "../values/equality.ts";
 import { partAt } from "../values/path.ts";
@@ -95,7 +95,7 @@ export async function survey({ scope: planned, book, choice, imports, request }:
     node.kind === "import" ||
     (request.mode === "normal" && (node.kind === "resource" || planned.checks.isReached(node)));
   const nodes = run.configuration.graph.nodes.filter(isWanted);
-  await all(nodes.map((node) => scope.ensureBelow(node, scope.root)));
+  await scope.ensureEverywhere(nodes);
 
   // An import whose elements cannot be worked out without what was left out is listed by its block.
   for (const node of nodes) {

@@ -74,7 +74,7 @@ export async function validate(run: Run, { asksProviders }: ValidateOptions): Pr
     visit,
   });
   await all([
-    ...configuration.graph.nodes.map((node) => scope.ensureBelow(node, scope.root)),
+    scope.ensureEverywhere(configuration.graph.nodes),
     scope.attempt(async () => checkMoves(configuration)),
     scope.attempt(async () => checkRemoved(configuration)),
   ]);

@@ -28,7 +28,6 @@ function skip({ scope, book, imports }: Planning, instance: Instance): Value {
 async function planSelected(planning: Planning): Promise<void> {
   const { scope, choice, request } = planning;
   const { nodes } = scope.run.configuration.graph;
-  const everywhere = (node: Node): Promise<boolean> => scope.ensureBelow(node, scope.root);
   const whereSelected = async (node: NodeOf<"resource">): Promise<void> => {
     const frames = await scope.framesOf(node.tree, (module) => choice.enters(node.block, module));
     await all(frames.map((frame) => scope.ensure(node, frame)));
@@ -36,8 +35,8 @@ async function planSelected(planning: Planning): Promise<void> {
   const resources = nodes.flatMap((node) => (node.kind === "resource" && choice.touches(node.id) ? [node] : []));
   const variables = nodes.filter(({ kind, tree }) => kind === "variable" && !tree.caller);
   const others = request.mode === "destroy" ? variables : [...variables, ...selectedOutputs(planning)];
-  if (request.mode !== "destroy" && !choice.isPartial) await all(nodes.map(everywhere));
-  else await all<unknown>([...resources.map(whereSelected), ...others.map(everywhere)]);
+  if (request.mode !== "destroy" && !choice.isPartial) await scope.ensureEverywhere(nodes);
+  else await all<unknown>([...resources.map(whereSelected), scope.ensureEverywhere(others)]);
 }
 
 /** Plans every selected object. Whatever fails is in the scope's errors. */

@@ -55,6 +55,8 @@ function emptyBody(ref: ProviderRef): Body {
 export class Connections {
   readonly #scope: Scope;
   readonly #providers = new Map<string, Promise<Provider | undefined>>();
+  readonly #spelled = new Map<ProviderRef, ProviderRef>();
+  readonly #ready = new WeakMap<ProviderRef, Provider>();
 
   constructor(scope: Scope) {
     this.#scope = scope;
@@ -62,7 +64,10 @@ export class Connections {
 
   /** The configuration that serves one instance of a resource block. */
   async refFor({ provider }: NodeOf<"resource">, place: Place): Promise<ProviderRef> {
-    const ref = { ...provider.ref, source: this.#scope.run.providers.spelling(provider.ref.source) };
+    const ref = remember(this.#spelled, provider.ref, () => ({
+      ...provider.ref,
+      source: this.#scope.run.providers.spelling(provider.ref.source),
+    }));
     if (!provider.key) return ref;
     const { expression, call } = provider.key;
     const caller = call && enclosing(place.frame, call.path.length).caller;
@@ -81,18 +86,20 @@ export class Connections {
       await this.#scope.attempt(async () => (configured = await this.#configure(ref)), where);
       return configured;
     });
-    if (provider) return provider;
-    throw alreadyReported();
+    if (!provider) throw alreadyReported();
+    this.#ready.set(ref, provider);
+    return provider;
   }
 
   /** `frame` is absent for an object whose module instance is not declared. */
   async channel(address: Address, ref: ProviderRef, frame?: Frame): Promise<Channel> {
-    const { configuration, providers } = this.#scope.run;
+    const { configuration, providers, standIns } = this.#scope.run;
     const node = configuration.graph.resources.get(address.block.id);
     const schema = providers.resource(ref.source, address.block);
     const blame = blameFor(this.#scope, address.id, schema.block, node?.resource);
-    const meta = frame && (await this.#meta(ref, frame));
-    const provider = (await this.#scope.run.standIns?.provider(address, ref)) ?? (await this.provider(ref));
+    const meta = frame?.tree.module.providerMeta.size ? await this.#meta(ref, frame) : undefined;
+    const provider =
+      (standIns && (await standIns.provider(address, ref))) ?? this.#ready.get(ref) ?? (await this.provider(ref));
     return { provider, type: address.block.type, schema, meta, blame };
   }
 

@@ -78,7 +78,8 @@ export function evaluator(run: Run, { applying, impure, pinsFiles }: EvaluatorOp
         steps: referenceOf(traversal).steps,
       }),
       host: {
-        ...host,
+        directory: host.directory,
+        home: host.home,
         files: pinsFiles && !place.unplanned ? run.plannedFiles : host.files,
         planTime: run.planTime,
         impure: results?.next ?? (() => undefined),

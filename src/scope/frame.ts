@@ -1,4 +1,4 @@
-import { childInstance, type ModuleInstance, rootInstance, within } from "../addresses/address.ts";
+import { childInstance, type ModuleInstance, modulePathId, rootInstance, within } from "../addresses/address.ts";
 import type { ModuleTree } from "../config/module.ts";
 import type { Node } from "../config/node.ts";
 import type { Expression } from "../syntax/tree.ts";
@@ -56,11 +56,5 @@ export function enclosing(frame: Frame, depth: number): Frame {
 /** A node's address in one instance of its module. A call's expansion goes by the name of the call. */
 export function idIn({ instance, tree }: Frame, node: Node): string {
   if (node.kind === "expansion") return within(instance.id, `module.${node.call.name}`);
-  return within(
-    instance.id,
-    node.id
-      .split(".")
-      .slice(2 * tree.path.length)
-      .join("."),
-  );
+  return instance.id ? instance.id + node.id.slice(modulePathId(tree.path).length) : node.id;
 }

@@ -1,6 +1,7 @@
 import { type Address, addressOf } from "../addresses/address.ts";
 import type { NodeOf } from "../config/node.ts";
 import { error, Failure } from "../diagnostics/diagnostic.ts";
+import { eachWithin } from "../graph/concurrency.ts";
 import type { Channel } from "../providers/lifecycle/channel.ts";
 import { accept, withSecrets } from "../providers/lifecycle/problems.ts";
 import { marked } from "../providers/lifecycle/stored.ts";
@@ -14,7 +15,7 @@ import { decodeBody } from "./decode.ts";
 import { aggregate, type Element, type Expansion } from "./expansion.ts";
 import type { Frame, Place } from "./frame.ts";
 import { enforce } from "./named-values.ts";
-import { all, alreadyReported, type Scope } from "./scope.ts";
+import { alreadyReported, type Scope } from "./scope.ts";
 
 /** One declared instance of a resource block. It is also the place where its expressions are evaluated. */
 export type Instance = {
@@ -36,6 +37,8 @@ export async function instancesOf(scope: Scope, node: NodeOf<"resource">, frame:
   }));
 }
 
+const UNKNOWN = unknownValue();
+
 /** The value of a block, from that of each instance. One that fails does not stop the others. */
 export async function blockValue(
   scope: Scope,
@@ -43,17 +46,19 @@ export async function blockValue(
   frame: Frame,
   valueFor: (instance: Instance) => Promise<Value> | Value,
 ): Promise<Value> {
-  const values: Value[] = [];
-  const succeeded = await all(
-    (await instancesOf(scope, node, frame)).map((instance, index) =>
-      scope.attempt(async () => (values[index] = await valueFor(instance)), {
-        address: instance.address.id,
-        at: node.at,
-      }),
-    ),
-  );
-  if (!succeeded.every(Boolean)) throw alreadyReported();
-  return aggregate(await scope.expand(node, frame, node.resource.repetition), values);
+  const instances = await instancesOf(scope, node, frame);
+  const values: Value[] = instances.map(() => UNKNOWN);
+  let succeeded = true;
+  await eachWithin(scope.run.parallelism, instances, async (instance, index) => {
+    try {
+      values[index] = await valueFor(instance);
+    } catch (caught) {
+      succeeded = false;
+      scope.report(caught, { address: instance.address.id, at: node.at });
+    }
+  });
+  if (!succeeded) throw alreadyReported();
+  return aggregate(instances[0]?.expansion ?? (await scope.expand(node, frame, node.resource.repetition)), values);
 }
 
 export function ignoredBy({ resource }: NodeOf<"resource">): Ignored {
@@ -68,10 +73,13 @@ export async function validConfig(
   { provider, schema, blame }: Pick<Channel, "provider" | "schema" | "blame">,
 ): Promise<Value> {
   const { mode, type, body } = instance.node.resource;
-  const place = { ...instance, unplanned: mode === "ephemeral" };
+  const place = mode === "ephemeral" ? { ...instance, unplanned: true } : instance;
   const config = await scope.evaluate(place, (context) => decodeBody(body, schema.block, context));
   requireNothingSkipped(config, instance.address.id);
-  const stored = mode === "ephemeral" ? [] : markedPaths(withoutWriteOnly(schema.block, config), EPHEMERAL);
+  const stored =
+    mode === "ephemeral" || !(config.deepMarks & EPHEMERAL)
+      ? []
+      : markedPaths(withoutWriteOnly(schema.block, config), EPHEMERAL);
   if (stored.length > 0) {
     const detail = (name: string): string =>
       `"${name}" is kept in the state, so it cannot take an ephemeral value. Only a write-only argument can.`;
@@ -81,7 +89,8 @@ export async function validConfig(
       ),
     );
   }
-  accept(await provider.validate(mode, type, reveal(config)), withSecrets(blame, marked(schema.block, config)));
+  const reply = await provider.validate(mode, type, reveal(config));
+  if (reply.problems.length > 0) accept(reply, withSecrets(blame, marked(schema.block, config)));
   return config;
 }
 
@@ -91,22 +100,29 @@ export function placeWithSelf(instance: Instance, value: Value): Place {
   const block = (): Value =>
     aggregate(
       expansion,
-      expansion.elements.map((one) => (one === element ? value : unknownValue())),
+      expansion.elements.map((one) => (one === element ? value : UNKNOWN)),
     );
   return { ...instance, self: { value, node, block } };
 }
 
-export const testPreconditions = (scope: Scope, instance: Instance): Promise<Verdict[]> =>
-  enforce(scope, instance.node.resource.lifecycle.preconditions, "Resource precondition failed", {
-    node: instance.node,
-    id: instance.address.id,
-    place: instance,
-  });
+const NO_VERDICTS: readonly Verdict[] = [];
 
-export const testPostconditions = (scope: Scope, instance: Instance, value: Value, earlier: readonly Verdict[]) =>
-  enforce(scope, instance.node.resource.lifecycle.postconditions, "Resource postcondition failed", {
-    node: instance.node,
-    id: instance.address.id,
-    place: placeWithSelf(instance, value),
-    earlier,
-  });
+export function testPreconditions(scope: Scope, instance: Instance): Promise<readonly Verdict[]> | readonly Verdict[] {
+  const { node, address } = instance;
+  const rules = node.resource.lifecycle.preconditions;
+  if (rules.length === 0) return NO_VERDICTS;
+  return enforce(scope, rules, "Resource precondition failed", { node, id: address.id, place: instance });
+}
+
+export function testPostconditions(
+  scope: Scope,
+  instance: Instance,
+  value: Value,
+  earlier: readonly Verdict[],
+): Promise<unknown> | undefined {
+  const { node, address } = instance;
+  const rules = node.resource.lifecycle.postconditions;
+  if (rules.length === 0) return undefined;
+  const place = placeWithSelf(instance, value);
+  return enforce(scope, rules, "Resource postcondition failed", { node, id: address.id, place, earlier });
+}

@@ -6,6 +6,7 @@ import { conform } from "../language/type-constraint.ts";
 import { ConversionError } from "../values/convert.ts";
 import { withoutOptional } from "../values/type.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, unknownValue, type Value, withMarks } from "../values/value.ts";
+import { conditionsOf } from "./check-ledger.ts";
 import { asWarning, testConditions, type Verdict } from "./conditions.ts";
 import { childFrame, type Frame, idIn, type Place } from "./frame.ts";
 import { callValue } from "./names.ts";
@@ -39,6 +40,9 @@ export async function enforce(
   return verdicts;
 }
 
+const enforceOwn = (scope: Scope, node: Node, frame: Frame, summary: string): Promise<Verdict[]> =>
+  enforce(scope, conditionsOf(node), summary, { node, id: idIn(frame, node), place: { frame } });
+
 async function variableValue(scope: Scope, { variable, tree }: NodeOf<"variable">, { caller }: Frame): Promise<Value> {
   const unknown = withMarks(unknownValue(withoutOptional(variable.constraint.type)), marksOf(variable));
   const abstract = scope.phase.keys === "abstract";
@@ -68,8 +72,7 @@ async function outputValue(scope: Scope, node: NodeOf<"output">, frame: Frame): 
       output.at,
     );
   }
-  const guard = { node, id: idIn(frame, node), place: { frame } };
-  await enforce(scope, output.preconditions, "Module output value precondition failed", guard);
+  if (output.preconditions.length > 0) await enforceOwn(scope, node, frame, "Module output value precondition failed");
   const value = declaredType(output, await scope.value(output.value, { frame }));
   if (value.deepMarks & EPHEMERAL && !output.ephemeral) {
     const advice = frame.caller ? "Set ephemeral = true on it." : "A root module's outputs are stored.";
@@ -88,7 +91,7 @@ async function testCheck(scope: Scope, node: NodeOf<"check">, frame: Frame): Pro
   const id = idIn(frame, node);
   // A failure to read its data source has settled the check already.
   if (scope.checks.isSettled(id)) return;
-  const verdicts = await enforce(scope, assertions, "Check block assertion failed", { node, id, place: { frame } });
+  const verdicts = await enforceOwn(scope, node, frame, "Check block assertion failed");
   verdicts.forEach(({ status }, index) => {
     if (status !== "unknown" || scope.phase.keys !== "exact") return;
     const detail = "This assertion depends on values that are not known yet, so it is tested during apply.";
@@ -109,8 +112,7 @@ export async function computeNode(scope: Scope, node: Node, frame: Frame): Promi
   switch (node.kind) {
     case "variable": {
       values.set(node, await variableValue(scope, node, frame));
-      const guard = { node, id: idIn(frame, node), place: { frame } };
-      await enforce(scope, node.variable.validations, "Invalid value for variable", guard);
+      if (node.variable.validations.length > 0) await enforceOwn(scope, node, frame, "Invalid value for variable");
       return;
     }
     case "local":

@@ -31,6 +31,7 @@ export type Run = {
   readonly variables: ReadonlyMap<string, Value>;
   /** Bounds the work on resource instances, as `-parallelism` asks. */
   readonly limit: Limiter;
+  readonly parallelism: number;
   readonly signal: AbortSignal | undefined;
   readonly standIns?: StandIns | undefined;
   readonly stopwatch?: Stopwatch | undefined;

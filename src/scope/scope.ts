@@ -1,8 +1,9 @@
 import type { Address, Key, ModuleInstance } from "../addresses/address.ts";
 import type { ModuleTree, Repetition } from "../config/module.ts";
-import { type Edge, expansionName, type Node, type NodeOf } from "../config/node.ts";
+import { expansionName, type Node, type NodeOf } from "../config/node.ts";
 import { type Diagnostic, diagnosticsOf, error, Failure, present } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
+import { Agenda, type Task } from "../graph/agenda.ts";
 import { settle } from "../graph/concurrency.ts";
 import { remember } from "../graph/maps.ts";
 import { INSTANCES } from "../graph/stopwatch.ts";
@@ -41,19 +42,20 @@ export type Phase = EvaluatorOptions & {
 const CANCELLED = error("Operation cancelled", "The run was interrupted, so nothing more was started.");
 const TOO_MANY = error("Too many instances", `The limit is ${MAX_INSTANCES_PER_RUN} in all. Split the configuration.`);
 
+const NO_KEY: readonly Key[] = [null];
 const NO_INSTANCES: Expansion = { kind: "enabled", known: true, elements: [] };
 
 /** Thrown where the cause has been reported already. */
 export const alreadyReported = (): Failure => new Failure([]);
 
-type Memo<T> = Map<Frame, Map<Node, Promise<T>>>;
+/** `node` works out a node, `references` only what it refers to, and `below` the node in every frame under this one. */
+type Job = { readonly kind: "node" | "references" | "below"; readonly node: Node; readonly frame: Frame };
 
-const once = <T>(memo: Memo<T>, frame: Frame, node: Node, task: () => Promise<T>): Promise<T> =>
-  remember(
-    remember(memo, frame, () => new Map()),
-    node,
-    task,
-  );
+type Where = { readonly address?: string; readonly at?: Range | undefined };
+
+type Memo<T> = Map<Frame, Map<Node, T>>;
+
+const memoOf = <T>(memo: Memo<T>, frame: Frame): Map<Node, T> => remember(memo, frame, () => new Map());
 
 /** Waits for every task, so that nothing is still running when a run ends. */
 export async function all<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
@@ -77,10 +79,16 @@ export class Scope {
   /** The keys of each block that has been expanded, by its id in its module instance. */
   readonly expansions = new Map<string, readonly Key[]>();
   readonly #errors = new Set<Diagnostic>();
-  readonly #done: Memo<boolean> = new Map();
-  readonly #doneBelow: Memo<boolean> = new Map();
-  readonly #ready: Memo<boolean> = new Map();
-  readonly #expanded: Memo<Expansion> = new Map();
+  readonly #agenda = new Agenda<Job>({
+    needs: (job, stage) => this.#needs(job, stage),
+    perform: (job) => this.#perform(job),
+  });
+  readonly #tasks: Readonly<Record<Job["kind"], Memo<Task<Job>>>> = {
+    node: new Map(),
+    references: new Map(),
+    below: new Map(),
+  };
+  readonly #expanded: Memo<Promise<Expansion>> = new Map();
   readonly #frames = new Map<string, Frame>();
   #instances = 0;
 
@@ -101,19 +109,21 @@ export class Scope {
     if (this.#errors.size > 0) throw new Failure(this.errors);
   }
 
-  /** Runs a step, and says whether it succeeded. Its errors are kept, with `where` for those that say no better. */
-  async attempt(
-    step: () => Promise<unknown>,
-    where: { address?: string; at?: Range | undefined } = {},
-  ): Promise<boolean> {
+  /** Keeps the errors of a `Failure`, with `where` for those that say no better. */
+  report(caught: unknown, where: Where = {}): void {
+    for (const found of diagnosticsOf(caught)) {
+      const isPlaced = found.address !== undefined || found === CANCELLED || found === TOO_MANY;
+      this.#errors.add(isPlaced ? found : { ...found, address: where.address, at: found.at ?? where.at });
+    }
+  }
+
+  /** Runs a step, reports its errors, and says whether it succeeded. */
+  async attempt(step: () => Promise<unknown>, where?: Where): Promise<boolean> {
     try {
       await step();
       return true;
     } catch (caught) {
-      for (const found of diagnosticsOf(caught)) {
-        const isPlaced = found.address !== undefined || found === CANCELLED || found === TOO_MANY;
-        this.#errors.add(isPlaced ? found : { ...found, address: where.address, at: found.at ?? where.at });
-      }
+      this.report(caught, where);
       return false;
     }
   }
@@ -129,42 +139,26 @@ export class Scope {
     return this.evaluate(place, (context) => evaluate(expression, context));
   }
 
-  /** Works out a node after all that it refers to. False if it, or one of those, failed. */
+  /** Works out a node in a frame, or in every instance of its module below it. False if anything it needs failed. */
   ensure(node: Node, frame: Frame): Promise<boolean> {
-    return once(this.#done, frame, node, async () => {
-      if (!(await this.prepare(node, frame))) return false;
-      return this.attempt(() => computeNode(this, node, frame), { at: node.at });
-    });
+    return this.#agenda.outcome([this.#taskFor(node, frame)]);
+  }
+
+  /** Works out some nodes in every instance of their modules. */
+  ensureEverywhere(nodes: readonly Node[]): Promise<boolean> {
+    return this.#agenda.outcome(nodes.map((node) => this.#taskFor(node, this.root)));
   }
 
   /** Works out all that a node refers to, and not the node. */
   prepare(node: Node, frame: Frame): Promise<boolean> {
-    return once(this.#ready, frame, node, async () => {
-      // Unwinds the stack, which a long chain of references would otherwise overflow.
-      await undefined;
-      const mistakes = this.run.configuration.graph.mistakes.get(node);
-      if (mistakes) return this.attempt(() => Promise.reject(new Failure(mistakes)));
-      const follows = ({ kind }: Edge): boolean => this.phase.keepsOrder || kind === "value";
-      const tasks = node.edges.filter(follows).map(({ to, shared }) => this.ensureBelow(to, enclosing(frame, shared)));
-      return (await all(tasks)).every(Boolean);
-    });
+    return this.#agenda.outcome([this.#task("references", node, frame)]);
   }
 
   /** Works out only what one of a node's expressions refers to. */
-  async prepareFor({ edges }: Node, frame: Frame, expression: Expression | undefined): Promise<boolean> {
+  prepareFor({ edges }: Node, frame: Frame, expression: Expression | undefined): Promise<boolean> {
     const mentioned = new Set(expression ? traversalsOf(expression) : []);
     const wanted = edges.filter(({ traversal }) => traversal && mentioned.has(traversal));
-    return (await all(wanted.map(({ to, shared }) => this.ensureBelow(to, enclosing(frame, shared))))).every(Boolean);
-  }
-
-  /** Works out a node in every instance of its module at or below a frame. */
-  ensureBelow(node: Node, top: Frame): Promise<boolean> {
-    const name = node.tree.path[top.tree.path.length];
-    if (name === undefined) return this.ensure(node, top);
-    return once(this.#doneBelow, top, node, async () => {
-      const frames = await this.children(top, name);
-      return frames !== undefined && (await all(frames.map((frame) => this.ensureBelow(node, frame)))).every(Boolean);
-    });
+    return this.#agenda.outcome(wanted.map(({ to, shared }) => this.#taskFor(to, enclosing(frame, shared))));
   }
 
   /** The instances of a call, or undefined if they could not be worked out. */
@@ -200,15 +194,18 @@ export class Scope {
 
   /** The instances of a block whose references are ready. */
   async expand(node: Node, frame: Frame, repetition: Repetition | undefined): Promise<Expansion> {
-    const found = await once(this.#expanded, frame, node, async () => {
-      const declared = repetition ? () => this.#repeat(node, frame, repetition) : () => SINGLE;
-      const expansion = this.standInOutputs(frame) ? NO_INSTANCES : await declared();
-      const keys = expansion.elements.map(({ key }) => key);
-      this.#instances += keys.length;
-      if (expansion.known) this.expansions.set(idIn(frame, node), keys);
+    const keep = (expansion: Expansion): Expansion => {
+      const id = idIn(frame, node);
+      if (!this.expansions.has(id)) this.#instances += expansion.elements.length;
+      if (expansion.known)
+        this.expansions.set(id, expansion === SINGLE ? NO_KEY : expansion.elements.map(({ key }) => key));
       return expansion;
-    });
-    // By now the blocks beside this one are counted too, so a run that is too large stops before any is worked on.
+    };
+    if (this.standInOutputs(frame)) return keep(NO_INSTANCES);
+    const found = repetition
+      ? await remember(memoOf(this.#expanded, frame), node, () => this.#repeat(node, frame, repetition).then(keep))
+      : keep(SINGLE);
+    // By now the blocks beside this one are counted too, so a run that is too large stops before much is worked on.
     if (this.#instances > MAX_INSTANCES_PER_RUN) throw new Failure([TOO_MANY]);
     return found;
   }
@@ -216,6 +213,31 @@ export class Scope {
   /** Present if a test stands in for this module instance. Validation still sees the module itself. */
   standInOutputs({ instance }: Frame): ReadonlyMap<string, Value> | undefined {
     return this.phase.keys === "abstract" ? undefined : this.run.standIns?.outputs(instance);
+  }
+
+  #task(kind: Job["kind"], node: Node, frame: Frame): Task<Job> {
+    return remember(memoOf(this.#tasks[kind], frame), node, () => this.#agenda.add({ kind, node, frame }));
+  }
+
+  #taskFor(node: Node, top: Frame): Task<Job> {
+    return this.#task(node.tree.path.length > top.tree.path.length ? "below" : "node", node, top);
+  }
+
+  #needs({ kind, node, frame }: Job, stage: number): Task<Job>[] | undefined {
+    if (kind === "below") {
+      const call = node.tree.path[frame.tree.path.length] ?? "";
+      if (stage === 0) return [this.#task("node", nodeNamed(this.run, frame, expansionName(call)), frame)];
+      return stage === 1 ? frame.calls.get(call)?.frames.map((inner) => this.#taskFor(node, inner)) : undefined;
+    }
+    if (stage > 0) return undefined;
+    const edges = this.phase.keepsOrder ? node.edges : node.edges.filter((edge) => edge.kind === "value");
+    return edges.map(({ to, shared }) => this.#taskFor(to, enclosing(frame, shared)));
+  }
+
+  #perform({ kind, node, frame }: Job): Promise<boolean> | boolean {
+    const mistakes = kind === "below" ? undefined : this.run.configuration.graph.mistakes.get(node);
+    if (mistakes) return this.attempt(() => Promise.reject(new Failure(mistakes)));
+    return kind !== "node" || this.attempt(() => computeNode(this, node, frame), { at: node.at });
   }
 
   async #repeat(node: Node, frame: Frame, repetition: Repetition): Promise<Expansion> {

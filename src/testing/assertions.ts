@@ -52,7 +52,7 @@ async function prepare(aftermath: Aftermath, expression: Expression): Promise<vo
   const needed = traversalsOf(expression)
     .filter((traversal) => !testName(aftermath, traversal))
     .flatMap((traversal) => targetsOf(asker, { traversal, kind: "value" }, graph.named));
-  if (!(await all(needed.map((node) => scope.ensureBelow(node, scope.root)))).every(Boolean)) {
+  if (!(await scope.ensureEverywhere(needed))) {
     throw new Failure(scope.errors);
   }
 }

@@ -143,9 +143,28 @@ export function setValue(element: Type, items: readonly Value[]): Value {
 export const mapValue = (element: Type, entries: Iterable<readonly [string, Value]>): Value =>
   mappingValue(mapType(element), sortedByKey(entries));
 
+function describes(type: Type, entries: ReadonlyMap<string, Value>): boolean {
+  if (type.kind !== "object" || type.attributes.size !== entries.size) return false;
+  const names = entries.keys();
+  for (const [name, part] of type.attributes) {
+    if (names.next().value !== name || entries.get(name)?.type !== part) return false;
+  }
+  return true;
+}
+
+/** By their first attribute. The instances of a block make the same few types over and over, and interning is slow. */
+const recentObjectTypes = new Map<string | undefined, Type[]>();
+const MOST_RECENT = 4;
+
 export function objectValue(entries: Iterable<readonly [string, Value]>): Value {
-  const sorted = sortedByKey(entries);
-  return mappingValue(objectType(Array.from(sorted, ([name, item]) => [name, item.type])), sorted);
+  const given = new Map(entries);
+  const first = given.keys().next().value;
+  const recent = recentObjectTypes.get(first) ?? [];
+  for (const type of recent) if (describes(type, given)) return mappingValue(type, given);
+  const sorted = sortedByKey(given);
+  const type = objectType(Array.from(sorted, ([name, item]) => [name, item.type]));
+  recentObjectTypes.set(first, [type, ...recent.slice(0, MOST_RECENT - 1)]);
+  return mappingValue(type, sorted);
 }
 
 export const withMarks = (value: Value, marks: Marks): Value =>

@@ -40,7 +40,7 @@ const bare = (value: Revealed): RemoteObject => ({ value, private: undefined, id
 
 function fromStored(read: () => Revealed): Reply<{ readonly value: Revealed }> {
   try {
-    return { ...FINE, value: read() };
+    return { problems: [], value: read() };
   } catch (caught) {
     if (!(caught instanceof CodecError || caught instanceof JsonError)) throw caught;
     return {
@@ -68,18 +68,18 @@ const builtIn = (readRemoteState: ReadRemoteState): Provider => ({
   upgrade: async (_, { json }) => fromStored(() => readStoredData(json)),
   upgradeIdentity: async (_, { json }) =>
     fromStored(() => valueFromJson(parseJson(json), objectType([["id", stringType]]))),
-  read: async (_, current) => ({ ...FINE, object: current }),
+  read: async (_, current) => ({ problems: [], object: current }),
 
   async plan({ prior, proposed }) {
     const { value, requiresReplace } = planData(prior.value, proposed);
-    return { ...FINE, planned: bare(value), requiresReplace, legacy: false };
+    return { problems: [], planned: bare(value), requiresReplace, legacy: false };
   },
 
-  apply: async ({ planned }) => ({ ...FINE, object: bare(applyData(planned.value)), legacy: false }),
+  apply: async ({ planned }) => ({ problems: [], object: bare(applyData(planned.value)), legacy: false }),
 
   async import(type, by) {
     const id = "id" in by ? stringValue(by.id) : (partAt(by.identity, "id") ?? nullValue(stringType));
-    return { ...FINE, objects: [{ type, ...bare(importData(id)) }] };
+    return { problems: [], objects: [{ type, ...bare(importData(id)) }] };
   },
 
   async move({ from, attributes }) {

@@ -46,7 +46,15 @@ function fieldsOf(object: Value): Fields {
   };
 }
 
-const objectOf = (fields: Fields): Revealed => reveal(objectValue(Object.entries(fields)));
+const objectOf = ({ id, input, output, triggers_replace }: Fields): Revealed =>
+  reveal(
+    objectValue([
+      ["id", id],
+      ["input", input],
+      ["output", output],
+      ["triggers_replace", triggers_replace],
+    ]),
+  );
 
 export function planData(prior: Revealed, proposed: Revealed): { value: Revealed; requiresReplace: readonly Path[] } {
   if (proposed.kind === "null") return { value: proposed, requiresReplace: [] };

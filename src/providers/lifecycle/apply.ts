@@ -5,7 +5,7 @@ import { unknownsToNull, withoutWriteOnly, writeOnlyPaths } from "../rules/objec
 import { resultViolations } from "../rules/result-violations.ts";
 import type { Channel } from "./channel.ts";
 import { blamed, diagnose, providerFault, withSecrets } from "./problems.ts";
-import { absent, type LiveObject, markedLike, remote } from "./stored.ts";
+import { absent, type LiveObject, markedLike, remote, withValue } from "./stored.ts";
 
 /** `object` is what exists now, as far as anyone knows, and must be stored even when there are errors. */
 export type Applied = { readonly object: LiveObject; readonly errors: readonly Diagnostic[] };
@@ -53,7 +53,7 @@ export async function applyPut(
   if (errors.length === 0 && violations.length > 0) errors.push(providerFault(INCONSISTENT, violations, blame));
   else if (errors.length === 0) reportLegacyDrift(channel, mismatches);
   const storable = withoutWriteOnly(block, unknownsToNull(value));
-  return { object: { ...reply.object, value: markedLike(block, storable, planned.value) }, errors };
+  return { object: withValue(reply.object, markedLike(block, storable, planned.value)), errors };
 }
 
 /** Deletes an object. It rejects only if no answer came. */

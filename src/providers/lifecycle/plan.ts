@@ -9,7 +9,7 @@ import { proposeState } from "../rules/propose.ts";
 import { replacePaths } from "../rules/replace-paths.ts";
 import type { Channel } from "./channel.ts";
 import { accept, providerFault, withSecrets } from "./problems.ts";
-import { absent, type LiveObject, markedLike, remote } from "./stored.ts";
+import { absent, type LiveObject, markedLike, remote, withValue } from "./stored.ts";
 
 export type Proposal = {
   readonly planned: LiveObject;
@@ -43,7 +43,7 @@ export async function planObject(
       : planViolations(block, before.value, config, value);
   if (violations.length > 0) throw new Failure([providerFault("Provider produced invalid plan", violations, blame)]);
 
-  const planned = { ...reply.planned, value: markedLike(block, value, written) };
+  const planned = withValue(reply.planned, markedLike(block, value, written));
   const sameValue = value.whollyKnown && identical(before.value, value);
   return {
     planned,

@@ -16,9 +16,11 @@ export type Blame = {
   warn(warning: Diagnostic): void;
 };
 
-export const withSecrets = (blame: Blame, ...secrets: readonly Value[]): Blame => ({
-  ...blame,
-  secrets: [...blame.secrets, ...secrets],
+export const withSecrets = ({ address, locate, secrets, warn }: Blame, ...more: readonly Value[]): Blame => ({
+  address,
+  locate,
+  secrets: secrets.concat(more),
+  warn,
 });
 
 function collectSecrets(value: Value, inside: boolean, found: Set<string>): void {
@@ -58,6 +60,7 @@ export function diagnose({ problems }: Reply, { address, locate, secrets, warn }
 
 /** Passes on a reply's warnings, and throws its errors. */
 export function accept<Answer extends Reply>(reply: Answer, blame: Blame): Answer {
+  if (reply.problems.length === 0) return reply;
   const errors = diagnose(reply, blame);
   if (errors.length > 0) throw new Failure(errors);
   return reply;

@@ -8,7 +8,7 @@ import { type Revealed, reveal, type Value } from "../../values/value.ts";
 import { normalizeLegacy, withoutWriteOnly, writeOnlyPaths } from "../rules/objects.ts";
 import type { Channel } from "./channel.ts";
 import { accept, blamed, providerFault, withSecrets } from "./problems.ts";
-import { absent, type LiveObject, marked, markedLike, remote } from "./stored.ts";
+import { absent, type LiveObject, marked, markedLike, remote, withValue } from "./stored.ts";
 
 /** An object that exists is wholly known, and holds no write-only value. */
 function requireSettled({ schema, blame }: Channel, value: Value, identity?: Value): void {
@@ -59,7 +59,7 @@ export async function moveObject(
     throw new Failure([providerFault("Provider produced invalid object", ["The moved object is null"], blame)]);
   }
   requireSettled(channel, object.value, object.identity);
-  return { ...object, value: marked(schema.block, object.value, stored.sensitive) };
+  return withValue(object, marked(schema.block, object.value, stored.sensitive));
 }
 
 /** The object as it is now. Its value is null if it is gone. */
@@ -68,7 +68,7 @@ export async function refreshObject(channel: Channel, prior: LiveObject): Promis
   const { object } = accept(await provider.read(type, remote(prior), meta), withSecrets(blame, prior.value));
   if (object.value.kind === "null") return absent(schema);
   requireSettled(channel, object.value, object.identity);
-  return { ...object, value: markedLike(schema.block, normalizeLegacy(schema.block, object.value), prior.value) };
+  return withValue(object, markedLike(schema.block, normalizeLegacy(schema.block, object.value), prior.value));
 }
 
 export type ImportKey = { readonly id: string } | { readonly identity: Value };
@@ -81,7 +81,7 @@ export async function importStub({ provider, type, schema, blame }: Channel, key
   );
   const [object] = objects;
   if (object && objects.length === 1 && object.type === type && object.value.kind !== "null") {
-    return { ...object, value: marked(schema.block, object.value) };
+    return withValue(object, marked(schema.block, object.value));
   }
   const [summary, found] =
     objects.length > 1

@@ -19,11 +19,17 @@ export const absent = ({ block }: ResourceSchema): LiveObject => ({
   identity: undefined,
 });
 
-export const remote = (object: LiveObject): RemoteObject => ({ ...object, value: reveal(object.value) });
+export const withValue = <Held extends Value>({ private: data, identity }: LiveObject, value: Held) => ({
+  value,
+  private: data,
+  identity,
+});
+
+export const remote = (object: LiveObject): RemoteObject => withValue(object, reveal(object.value));
 
 /** Marks what the schema calls sensitive, and these paths too. */
 export const marked = (schema: BlockSchema, value: Value, paths: readonly Path[] = []): Value =>
-  markPaths(value, [...paths, ...sensitivePaths(schema, value)], SENSITIVE);
+  markPaths(value, schema.hasSensitive ? [...paths, ...sensitivePaths(schema, value)] : paths, SENSITIVE);
 
 /** Marks never travel to a provider, so its answer takes those of what it was sent. */
 export const markedLike = (schema: BlockSchema, value: Value, sent: Value): Value =>
