@@ -126,7 +126,7 @@ export type ApplyResult = {
   readonly outputs: { readonly [name: string]: { readonly value: JsonValue; readonly sensitive: boolean } };
 };
 
-/** One root module and its state. It holds nothing open between calls. A call that fails rejects with a `PlumbError`. */
+/** One root module and its state. It holds nothing open between calls, which fail with a `PlumbError`. */
 export type Workspace = {
   /** Absolute. */
   readonly directory: string;

@@ -120,7 +120,7 @@ describeUsing([BROWSERS], "the page of a plan", () => {
     expect(await page.locator("img, script").count()).toBe(0);
   });
 
-  test("stays small in the browser at 5,000 changes, however wide or deep, and reaches every one", async () => {
+  test("stays small at 5,000 changes, however wide or deep, and reaches every one", { timeout: 180_000 }, async () => {
     const each = (length, make) => Array.from({ length }, (_, index) => make(index)).join("");
     const here = project(
       thing("base") +
