@@ -16,7 +16,9 @@ function applied() {
     "net/main.tf": thing("vpc"),
     "live.tfvars": "",
     // Answers requests as plumb does, and records the arguments of anything else.
-    "bin/plumb": `#!/bin/sh\ncase $1 in __complete|completion) exec "${PLUMB}" "$@";; esac\nprintf '%s\\n' "$@" > draft; mv draft got\n`,
+    "bin/plumb":
+      `#!/bin/sh\ncase $1 in __complete|completion) exec "${PLUMB}" "$@";; esac\n` +
+      `printf '%s\\n' "$@" > draft; mv draft got\n`,
   });
   here.must("init");
   here.apply();
