@@ -10,7 +10,8 @@ const FILES = {
     thing("c", "input = [local.b, terraform_data.a.id, module.m.x]") +
     thing("d", "depends_on = [module.m]") +
     'locals { b = terraform_data.b[0].id }\nmodule "m" {\n source = "./m"\n i = terraform_data.a.id\n}\n',
-  "m/main.tf": `${thing("x", "input = var.i") + thing("y")}variable "i" {}\noutput "x" { value = terraform_data.x.id }\n`,
+  "m/main.tf": thing("x", "input = var.i") + thing("y"),
+  "m/interface.tf": 'variable "i" {}\noutput "x" { value = terraform_data.x.id }\n',
 };
 
 test("draws the resources as Terraform does, with what is only in the state", () => {
