@@ -48,7 +48,6 @@ const BACKSLASH = 0x5c;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
-const LITERALS = [null, true, false] as const;
 
 /** Reads one document from front to back, for callers that keep parts of it as text. */
 export class JsonReader {
@@ -84,24 +83,25 @@ export class JsonReader {
       this.elements(() => array.push(this.value()));
       return array;
     }
-    NUMBER.lastIndex = this.#at;
-    if (NUMBER.test(this.#text)) {
-      const digits = this.#text.slice(this.#at, NUMBER.lastIndex);
-      this.#at = NUMBER.lastIndex;
-      return SMALL_INTEGER.test(digits) ? Number(digits) : new JsonNumber(digits);
+    const literal = first === "n" ? "null" : first === "t" ? "true" : "false";
+    if (this.#text.startsWith(literal, this.#at)) {
+      this.#at += literal.length;
+      return first === "n" ? null : first === "t";
     }
-    const literal = LITERALS.find((candidate) => this.#text.startsWith(String(candidate), this.#at));
-    if (literal === undefined) throw this.#expected("a value");
-    this.#at += String(literal).length;
-    return literal;
+    NUMBER.lastIndex = this.#at;
+    if (!NUMBER.test(this.#text)) throw this.#expected("a value");
+    const digits = this.#text.slice(this.#at, NUMBER.lastIndex);
+    this.#at = NUMBER.lastIndex;
+    return SMALL_INTEGER.test(digits) ? Number(digits) : new JsonNumber(digits);
   }
 
   /** The next value, checked, as text without spaces between its tokens. */
   raw(): string {
-    this.peek();
+    const first = this.peek();
     const start = this.#at;
     this.#skip();
-    return compact(this.#text.slice(start, this.#at));
+    const text = this.#text.slice(start, this.#at);
+    return first === "{" || first === "[" ? compact(text) : text;
   }
 
   /** Reads an object. `read` must consume each member's value. */
@@ -126,9 +126,16 @@ export class JsonReader {
   readonly #skip = (): void => {
     const first = this.peek();
     if (first === '"') this.#passString();
-    else if (first === "{") this.members(this.#skip);
-    else if (first === "[") this.elements(this.#skip);
+    else if (first === "{") this.#separated("{", "}", this.#skipMember);
+    else if (first === "[") this.#separated("[", "]", this.#skip);
     else this.value();
+  };
+
+  readonly #skipMember = (): void => {
+    if (this.peek() !== '"') throw this.#expected("a key in double quotes");
+    this.#passString();
+    this.#consume(":");
+    this.#skip();
   };
 
   #separated(open: string, close: string, read: () => void): void {
@@ -253,10 +260,12 @@ function written(json: WritableJson, margin: string, indent: string): string {
   if (isArray) {
     for (const item of json) body += (body ? "," : "") + inner + written(item, inner, indent);
   } else {
-    for (const [key, item] of json instanceof Map ? json : Object.entries(json)) {
-      if (item === undefined) continue;
-      body += `${body ? "," : ""}${inner}${quoted(key)}${indent ? ": " : ":"}${written(item, inner, indent)}`;
-    }
+    const colon = indent ? ": " : ":";
+    const add = (item: WritableJson | undefined, key: string): void => {
+      if (item !== undefined) body += (body ? "," : "") + inner + quoted(key) + colon + written(item, inner, indent);
+    };
+    if (json instanceof Map) json.forEach(add);
+    else for (const key of Object.keys(json)) add((json as Record<string, WritableJson | undefined>)[key], key);
   }
   if (body) body += margin;
   return isArray ? `[${body}]` : `{${body}}`;

@@ -23,10 +23,10 @@ test("list finds the roots, and orders them by remote state and by plumb.hcl", (
       root "live/db" { backend_config = ["key=db"] }`,
     "live/net/main.tf": s3('bucket = "b"\nkey = "prod/net"'),
     "live/db/main.tf": s3(""),
-    "live/app/main.tf": `${call("ids", "../../shared/ids", 'keys = ["${var.env}/net", "db"]')}variable "env" {}\n`,
+    "live/app/main.tf": `${call("ids", "../../common/ids", 'keys = ["${var.env}/net", "db"]')}variable "env" {}\n`,
     "live/app/terraform.tfvars": 'env = "prod"',
     "live/dns/main.tf": 'terraform {\n  cloud { organization = "o" }\n}\n',
-    "shared/ids/main.tf": `variable "keys" { type = set(string) }\n${readsS3("each.key", "for_each = var.keys")}`,
+    "common/ids/main.tf": `variable "keys" { type = set(string) }\n${readsS3("each.key", "for_each = var.keys")}`,
     "modules/unused/main.tf": "",
     "live/app/tests/setup/main.tf": "",
     "sandbox/x/main.tf": "",
@@ -65,12 +65,12 @@ const FILES = {
   "zip/main.tf": `locals { code = "\${path.module}/../src" }\ndata "archive_file" "a" { source_dir = local.code }\n`,
   "reader/main.tf": reading("zip"),
   "linked/main.tf": "",
-  "shared.tf.txt": "",
+  "common.tf.txt": "",
 };
 
 test("a change affects exactly the roots that rest on it", async () => {
   const repo = repository(FILES);
-  symlinkSync("../shared.tf.txt", join(repo.directory, "linked/shared.tf"));
+  symlinkSync("../common.tf.txt", join(repo.directory, "linked/shared.tf"));
   repo.commit();
   const wanted = {
     "modules/inner/new.tf": ["nested"],
@@ -90,7 +90,7 @@ test("a change affects exactly the roots that rest on it", async () => {
     "sets/p/new.txt": [],
     "data/json.txt": ["json"],
     "src/deep/index.js": ["reader", "zip"],
-    "shared.tf.txt": ["linked"],
+    "common.tf.txt": ["linked"],
     "plumb.hcl": [],
   };
   const found = {};

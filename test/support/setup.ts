@@ -14,6 +14,8 @@ export default function setup() {
     if (process.env.CI === "true") throw new Error(message);
     console.warn(message);
   }
-  const install = run("install-tools.mjs", "providers", "policy");
-  if (install.status !== 0) console.warn(`${install.stderr}Tests that need real providers or opa cannot run.`);
+  // The references and the clients take gigabytes, so outside CI they are installed only on request.
+  const sets = ["providers", "policy", "postgres", ...(process.env.CI === "true" ? ["references", "clients"] : [])];
+  const install = run("install-tools.mjs", ...sets);
+  if (install.status !== 0) console.warn(`${install.stderr}Tests that need real providers or servers cannot run.`);
 }
