@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -6,6 +7,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     exclude: ["test/parity/**"],
     globalSetup: "test/support/setup.ts",
+    // Tests spend much of their time waiting, for leases, locks and other processes.
+    maxWorkers: availableParallelism() + 1,
     // Many tests start real processes, on machines that may be busy.
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -38,9 +38,15 @@ function checkResourceMention(from: Node, to: NodeOf<"resource">, mention: Menti
     const detail = "depends_on lists whole objects, not their attributes. Remove the attribute.";
     throw failure("Invalid depends_on reference", detail, traversal.range);
   }
-  if (repetition?.kind === "count" && next?.kind === "attribute") {
-    const detail = `${to.id} sets count, so name one of its instances, as in [0].${next.name} or [*].${next.name}.`;
+  const isKeyed = repetition !== undefined && repetition.kind !== "enabled";
+  if (isKeyed && next?.kind === "attribute") {
+    const example = repetition.kind === "count" ? `[0].${next.name} or [*].${next.name}` : `["key"].${next.name}`;
+    const detail = `${to.id} sets ${repetition.kind}, so name one of its instances, as in ${example}.`;
     throw failure("Missing resource instance key", detail, traversal.range);
+  }
+  if (!isKeyed && next && next.kind !== "attribute") {
+    const detail = `${to.id} sets neither count nor for_each, so it takes no key. Remove the brackets.`;
+    throw failure("Unexpected resource instance key", detail, traversal.range);
   }
 }
 

@@ -1,6 +1,7 @@
 import { type Block, blockOf, modulePathId } from "../addresses/address.ts";
 import { formatPattern } from "../addresses/pattern.ts";
 import { error, Problems } from "../diagnostics/diagnostic.ts";
+import { placeOf } from "../diagnostics/source.ts";
 import { remember } from "../graph/maps.ts";
 import type { Configuration } from "./configuration.ts";
 import type { ModuleTree, Removed } from "./module.ts";
@@ -35,9 +36,10 @@ export function removalOf(configuration: Configuration, { id, module }: Block): 
 export function checkRemoved(configuration: Configuration): void {
   const problems = new Problems();
   for (const [id, { removed }] of removalsOf(configuration)) {
-    if (!configuration.graph.resources.has(id) && !configuration.trees.has(id)) continue;
-    const detail = `${formatPattern(removed.from)} is still declared. Delete its block, or this one.`;
-    problems.add(error(`Removed ${removed.from.resource ? "resource" : "module"} still exists`, detail, removed.at));
+    const declared = configuration.graph.resources.get(id) ?? configuration.trees.get(id)?.caller?.call;
+    if (!declared) continue;
+    const detail = `${formatPattern(removed.from)} is still declared. Delete this block, or the removed block at ${placeOf(removed.at)}.`;
+    problems.add(error(`Removed ${removed.from.resource ? "resource" : "module"} still exists`, detail, declared.at));
   }
   problems.throwIfFailed();
 }

@@ -18,6 +18,18 @@ import { keyOf } from "./keys.ts";
 /** One element of an import block. `by` is its id or identity, which matters only if the import is pending. */
 export type Wanted = { readonly node: NodeOf<"import">; readonly to: Address; readonly by: Value };
 
+function requireKeyKind({ run }: Scope, { block, import: { to } }: NodeOf<"import">, key: Key): void {
+  const kind = run.configuration.graph.resources.get(block.id)?.resource.repetition?.kind;
+  const wanted = kind === "count" ? "a number" : kind === "for_each" ? "a string" : "nothing";
+  const found = key === null ? "nothing" : `a ${typeof key}`;
+  if (found === wanted) return;
+  throw failure(
+    "Invalid import 'to' expression",
+    `${block.id} takes ${wanted} as its key, but this gives ${found}.`,
+    to.at,
+  );
+}
+
 /** The elements of an import block in one instance of its module. */
 export async function expandImport(scope: Scope, node: NodeOf<"import">, frame: Frame): Promise<Wanted[]> {
   const { forEach, to, by } = node.import;
@@ -28,6 +40,7 @@ export async function expandImport(scope: Scope, node: NodeOf<"import">, frame: 
     const keys: Key[] = [];
     for (const key of to.keys)
       keys.push(key ? keyOf(await scope.value(key, place), key, "Invalid import address") : null);
+    requireKeyKind(scope, node, keys.at(-1) ?? null);
     const module = to.block.module.reduce(
       (parent, name, depth) => childInstance(parent, name, keys[depth] ?? null),
       frame.instance,

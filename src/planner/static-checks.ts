@@ -32,7 +32,7 @@ function checkAttribute(
     problems.add(unsupportedAttribute(to.id, step.name, schema, step.range));
   if (attribute?.deprecated) {
     const detail = `The provider has deprecated "${step.name}". See its documentation for what to use instead.`;
-    warn(warning("Deprecated attribute", detail, traversal.range));
+    warn(warning("Deprecated value used", detail, traversal.range));
   }
 }
 
@@ -40,7 +40,7 @@ function checkAttribute(
 export function checkReferences(run: Run, { edges }: Node): void {
   const problems = new Problems();
   for (const { to, traversal, kind } of edges) {
-    if (!traversal || kind === "depends_on") continue;
+    if (!traversal || kind !== "value") continue;
     if (to.kind === "resource") checkAttribute(run, to, traversal, problems);
     if (to.kind === "output" && to.output.deprecated !== undefined) {
       run.warn(warning("Deprecated value used", to.output.deprecated, traversal.range));
@@ -65,7 +65,7 @@ export function checkIgnoredPaths({ id, resource }: NodeOf<"resource">, schema: 
     if (!attribute && !schema.blocks.has(name)) problems.add(unsupportedAttribute(id, name, schema, at));
     if (attribute && !attribute.optional && !attribute.required) {
       const detail = `Only the provider sets "${name}", so there is no configured value to ignore. Remove it from the list.`;
-      warn(warning("Redundant ignore_changes element", detail, at));
+      warn(warning("Redundant ignore_changes element", detail, resource.at));
     }
   }
   problems.throwIfFailed();

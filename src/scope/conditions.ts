@@ -1,11 +1,11 @@
 import type { Condition } from "../config/module.ts";
-import { type Diagnostic, diagnosticsOf, error, failure } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, error, failure, warning } from "../diagnostics/diagnostic.ts";
 import type { Context } from "../language/context.ts";
 import { evaluate } from "../language/evaluate.ts";
 import type { CheckStatus } from "../state/state.ts";
 import { tryConvert } from "../values/convert.ts";
 import { boolType, stringType } from "../values/type.ts";
-import { EPHEMERAL, SENSITIVE } from "../values/value.ts";
+import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
 
 /** The outcome of one condition. `message` is the author's, if it failed and may be shown. */
 export type Verdict = {
@@ -14,23 +14,42 @@ export type Verdict = {
   readonly problems: readonly Diagnostic[];
 };
 
-/** Undefined if the message cannot be shown. */
-function messageOf({ message }: Condition, context: Context): string | undefined {
-  const text = tryConvert(evaluate(message, context), stringType);
-  if (!text || text.kind === "null")
-    throw failure("Invalid error message", "error_message must be a string.", message.range);
-  return text.kind === "string" && !(text.marks & (SENSITIVE | EPHEMERAL)) ? text.value.trim() : undefined;
+export const FAILED_VALIDATION = "Invalid value for variable";
+
+function messageOf({ message }: Condition, given: Value): Value {
+  const text = tryConvert(given, stringType);
+  if (text && text.kind !== "null") return text;
+  throw failure("Invalid error message", "error_message must be a string.", message.range);
 }
 
+/** The message is worked out whatever the result, so that a mistake in it does not wait for the day it is needed. */
 function judge(rule: Condition, summary: string, context: Context): Verdict {
   const { range } = rule.condition;
   const result = tryConvert(evaluate(rule.condition, context), boolType);
+  const given = evaluate(rule.message, context);
   if (result?.kind === "unknown") return { status: "unknown", problems: [] };
-  if (result?.kind !== "bool") throw failure("Invalid condition result", "A condition must be true or false.", range);
+  if (result?.kind !== "bool")
+    throw failure(
+      summary === FAILED_VALIDATION ? "Invalid variable validation result" : "Invalid condition result",
+      "A condition must be true or false.",
+      range,
+    );
   if (result.value) return { status: "pass", problems: [] };
-  const message = messageOf(rule, context);
-  const detail = message ?? "Its error message is not shown, because it holds a secret or is not known yet.";
-  return { status: "fail", message, problems: [error(summary, detail, range)] };
+  const text = messageOf(rule, given);
+  const secret = text.marks & SENSITIVE ? "sensitive" : text.marks & EPHEMERAL ? "ephemeral" : undefined;
+  const message = text.kind === "string" && !secret ? text.value.trim() : undefined;
+  const failed = error(
+    summary,
+    message ?? "Its error message is not shown, because it holds a secret or is not known yet.",
+    range,
+  );
+  if (!secret) return { status: "fail", message, problems: [failed] };
+  const hidden = warning(
+    `Error message refers to ${secret} values`,
+    "Leave the secret out of the message.",
+    rule.message.range,
+  );
+  return { status: "fail", problems: [failed, hidden] };
 }
 
 /** Every condition is tested, so that one run reports all that fail. `summary` heads each failure. */

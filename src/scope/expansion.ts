@@ -65,8 +65,14 @@ function requireFew(repetition: Repetition, count: number): void {
 
 function counted(repetition: Repetition, given: Value): Element[] | undefined {
   const count = tryConvert(given, numberType);
-  if (count?.kind === "unknown") return undefined;
-  if (count?.kind !== "number" || !isWhole(count.value) || signOf(count.value) < 0) {
+  if (!count)
+    throw failure(
+      "Incorrect value type",
+      `count must be a number, but this is ${aType(given.type)}.`,
+      repetition.expression.range,
+    );
+  if (count.kind === "unknown") return undefined;
+  if (count.kind !== "number" || !isWhole(count.value) || signOf(count.value) < 0) {
     throw invalid(repetition, "count must be a whole number, zero or more.");
   }
   requireFew(repetition, toDouble(count.value));

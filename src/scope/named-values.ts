@@ -1,13 +1,13 @@
 import type { Condition, Output } from "../config/module.ts";
 import type { Node, NodeOf } from "../config/node.ts";
 import { finalValue, marksOf } from "../config/variable-value.ts";
-import { Failure, failure, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, Failure, failure, isError, warning } from "../diagnostics/diagnostic.ts";
 import { conform } from "../language/type-constraint.ts";
 import { ConversionError } from "../values/convert.ts";
 import { withoutOptional } from "../values/type.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, unknownValue, type Value, withMarks } from "../values/value.ts";
 import { conditionsOf } from "./check-ledger.ts";
-import { asWarning, testConditions, type Verdict } from "./conditions.ts";
+import { asWarning, FAILED_VALIDATION, testConditions, type Verdict } from "./conditions.ts";
 import { childFrame, type Frame, idIn, type Place } from "./frame.ts";
 import { callValue } from "./names.ts";
 import type { Scope } from "./scope.ts";
@@ -32,11 +32,16 @@ export async function enforce(
   if (rules.length === 0 || scope.phase.conditions === "untested") return [];
   const verdicts = await scope.evaluate(place, (context) => testConditions(rules, summary, context));
   scope.checks.record(node, id, [...earlier, ...verdicts]);
-  const abstract = scope.phase.keys === "abstract";
-  const problems = verdicts.flatMap((verdict) => (abstract && verdict.status === "fail" ? [] : verdict.problems));
   const onlyWarns = node.kind === "check" || (node.kind !== "variable" && scope.phase.conditions === "warnings");
-  if (problems.length > 0 && (abstract || !onlyWarns)) throw new Failure(problems);
-  for (const problem of problems) scope.run.warn(asWarning(problem));
+  const errors: Diagnostic[] = [];
+  for (const { status, problems } of verdicts) {
+    // With unknown variables, a false condition may be one that no real instance meets.
+    for (const problem of status === "fail" && scope.phase.keys === "abstract" ? [] : problems) {
+      if (isError(problem) && (status === "error" || !onlyWarns)) errors.push(problem);
+      else scope.run.warn(asWarning(problem));
+    }
+  }
+  if (errors.length > 0) throw new Failure(errors);
   return verdicts;
 }
 
@@ -112,7 +117,7 @@ export async function computeNode(scope: Scope, node: Node, frame: Frame): Promi
   switch (node.kind) {
     case "variable": {
       values.set(node, await variableValue(scope, node, frame));
-      if (node.variable.validations.length > 0) await enforceOwn(scope, node, frame, "Invalid value for variable");
+      if (node.variable.validations.length > 0) await enforceOwn(scope, node, frame, FAILED_VALIDATION);
       return;
     }
     case "local":

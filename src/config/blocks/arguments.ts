@@ -2,6 +2,7 @@ import { failure } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import { readBody } from "../../syntax/body.ts";
+import { traversalsOf } from "../../syntax/references.ts";
 import { asList, asNative, asTraversal } from "../../syntax/static.ts";
 import type { Attribute, BodyContent, Expression, SyntaxBlock, Traversal } from "../../syntax/tree.ts";
 import { ConversionError, convert } from "../../values/convert.ts";
@@ -108,11 +109,15 @@ export function repetitionOf({ attributes }: BodyContent, enabled: Attribute | u
 export function conditionsOf(content: BodyContent, type: string): Condition[] {
   return blocksOf(content, type).map((block) => {
     const rule = readBody(block.body, { required: ["condition", "error_message"] });
-    return {
-      condition: expressionOf(rule, "condition"),
-      message: expressionOf(rule, "error_message"),
-      at: block.header,
-    };
+    const condition = expressionOf(rule, "condition");
+    if (traversalsOf(condition).length === 0) {
+      throw failure(
+        `Invalid ${type} expression`,
+        "A condition that refers to nothing checks nothing.",
+        condition.range,
+      );
+    }
+    return { condition, message: expressionOf(rule, "error_message"), at: block.header };
   });
 }
 

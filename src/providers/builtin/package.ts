@@ -52,7 +52,9 @@ function fromStored(read: () => Revealed): Reply<{ readonly value: Revealed }> {
 
 function validateData(config: Revealed): Reply {
   const computed = ["id", "output"].find((name) => (partAt(config, name)?.kind ?? "null") !== "null");
-  return computed ? refused("Invalid configuration", `"${computed}" is computed, and cannot be set.`, computed) : FINE;
+  return computed
+    ? refused(`"${computed}" attribute is read-only`, "Only the provider sets it. Remove it.", computed)
+    : FINE;
 }
 
 const noEphemerals = (): never => {
