@@ -140,7 +140,7 @@ export async function applyPlan(
   try {
     const operations = await runOperations(applying, onAdvance);
     hasEnded = true;
-    await scope.attempt(async () => recorder.commit(await conclude(applying, scope.errors.length === 0)));
+    await scope.attempt(async () => recorder.commit(await conclude(applying)));
     await leases.close();
     return { operations, errors: scope.errors };
   } finally {

@@ -9,17 +9,20 @@ import type { StoredOutput } from "../state/state.ts";
 import { nullValue, reveal, type Value } from "../values/value.ts";
 import type { Applying } from "./applying.ts";
 
-/** An output keeps its stored value if what it rests on failed. */
-async function finalOutputs({ plan, scope }: Applying, succeeded: boolean): Promise<Map<string, StoredOutput>> {
+/** If what an output rests on failed, it gets its planned value, as in Terraform, or if that is unknown keeps its own. */
+async function finalOutputs({ plan, scope }: Applying): Promise<Map<string, StoredOutput>> {
   const outputs = new Map(plan.prior.outputs);
   const finalValue = async (name: string, planned: Value): Promise<Value | undefined> => {
     if (plan.mode !== "normal" || (plan.operations.length === 0 && planned.whollyKnown)) return planned;
     const node = nodeNamed(scope.run, scope.root, `output.${name}`);
-    return (await scope.ensure(node, scope.root)) ? scope.root.values.get(node) : undefined;
+    return (await scope.ensure(node, scope.root))
+      ? scope.root.values.get(node)
+      : planned.whollyKnown
+        ? planned
+        : undefined;
   };
   await all(
     plan.outputs.map(async ({ name, action, after, sensitive }) => {
-      if (action === "delete" && !succeeded && plan.mode !== "destroy") return;
       const value = action === "delete" ? after : await finalValue(name, after);
       if (value?.kind === "null") outputs.delete(name);
       // A refresh-only apply creates nothing, so what rests on an object that is not there yet stays null.
@@ -52,8 +55,8 @@ async function testRemaining({ plan, scope }: Applying): Promise<void> {
 }
 
 /** What is written once every operation has ended. */
-export async function conclude(applying: Applying, succeeded: boolean): Promise<StateEdit[]> {
-  const outputs = await finalOutputs(applying, succeeded);
+export async function conclude(applying: Applying): Promise<StateEdit[]> {
+  const outputs = await finalOutputs(applying);
   await testRemaining(applying);
   return [
     { kind: "outputs", outputs },

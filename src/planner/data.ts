@@ -1,5 +1,5 @@
 import { ancestorAt } from "../addresses/address.ts";
-import { expansionName, type Node, type NodeOf } from "../config/node.ts";
+import { type Edge, expansionName, type Node, type NodeOf } from "../config/node.ts";
 import { type Reach, reachThrough } from "../config/reach.ts";
 import { remember } from "../graph/maps.ts";
 import type { Reason } from "../plan/plan.ts";
@@ -19,18 +19,17 @@ function watchedBy(run: Run, node: NodeOf<"resource">): Reach {
   const { reach } = run.configuration;
   // Its conditions could fail on values that are about to change, however it comes by them.
   if (conditionsOf(node).length > 0) return reach.get(node) ?? new Map();
-  const edges = node.edges.filter(
+  const own = node.edges.filter(
     ({ kind, to }) => kind === "depends_on" || (kind === "value" && to.kind === "resource"),
   );
+  const inherited: Edge[] = [];
   for (let { caller } = node.tree; caller; caller = caller.parent.caller) {
     const call = nodeNamed(run, { tree: caller.parent }, expansionName(caller.call.name));
-    edges.push(...call.edges.filter(({ kind }) => kind === "depends_on"));
+    inherited.push(...call.edges.filter(({ kind }) => kind === "depends_on"));
   }
-  // A module or an output stands for all that is behind it. A resource stands only for itself.
-  const behind = new Map<Node, Reach>(
-    edges.flatMap(({ to }) => (to.kind === "resource" ? [] : [[to, reach.get(to) ?? new Map()]])),
-  );
-  return reachThrough(edges, behind);
+  // Whatever is named stands for all that is behind it, except a resource that the data source names itself.
+  const opened = [...own.filter(({ to }) => to.kind !== "resource"), ...inherited];
+  return reachThrough([...own, ...inherited], new Map(opened.map(({ to }) => [to, reach.get(to) ?? new Map()])));
 }
 
 const watched = new WeakMap<Node, Reach>();

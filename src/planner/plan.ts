@@ -88,7 +88,7 @@ export async function makePlan(run: Run, state: State, request: PlanRequest, pro
     book.changes(),
   );
   const selection = choice.isPartial && found ? explainSelection(planning, changes, found) : undefined;
-  const outputs = outputChanges(planning, state);
+  const outputs = await outputChanges(planning, state);
   const putting = changes.flatMap(({ action, address }) =>
     action === "no-op" ? [] : (graph.resources.get(address.block.id) ?? []),
   );

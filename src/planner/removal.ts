@@ -40,7 +40,7 @@ export async function planRemoval(
   book.addChange({
     address,
     deposed,
-    movedFrom: book.origins.get(address.id),
+    movedFrom: planning.request.mode === "destroy" ? undefined : book.origins.get(address.id),
     provider: ref,
     action: forgets ? "forget" : "delete",
     reason,

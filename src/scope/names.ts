@@ -4,6 +4,8 @@ import { outputNamed, referenceOf } from "../config/references.ts";
 import { failure, present } from "../diagnostics/diagnostic.ts";
 import { remember } from "../graph/maps.ts";
 import type { Traversal } from "../syntax/tree.ts";
+import { tryConvert } from "../values/convert.ts";
+import { dynamicType, listType, mapType, objectType, withoutOptional } from "../values/type.ts";
 import { boolValue, EPHEMERAL, objectValue, stringValue, type Value, withMarks } from "../values/value.ts";
 import { aggregate } from "./expansion.ts";
 import type { Frame, Place } from "./frame.ts";
@@ -20,7 +22,15 @@ export function callValue(frame: Frame, name: string, outputs: readonly NodeOf<"
   const { expansion, frames } = present(frame.calls.get(name), `the instances of module.${name}`);
   const objectOf = (child: Frame): Value =>
     objectValue(outputs.map((node) => [node.output.name, valueIn(node, child)]));
-  return aggregate(expansion, frames.map(objectOf));
+  const value = aggregate(expansion, frames.map(objectOf));
+  // As in Terraform, the instances form a list or a map if every output declares a type that they are sure to share.
+  const declared = [...(frame.tree.children.get(name)?.module.outputs.values() ?? [])];
+  const isRepeated = expansion.known && (expansion.kind === "count" || expansion.kind === "for_each");
+  if (!isRepeated || declared.some(({ constraint }) => !constraint || constraint.type.hasDynamic)) return value;
+  const element = objectType(
+    outputs.map(({ output }) => [output.name, withoutOptional(output.constraint?.type ?? dynamicType)]),
+  );
+  return tryConvert(value, expansion.kind === "count" ? listType(element) : mapType(element)) ?? value;
 }
 
 function moduleValue(run: Run, frame: Frame, name: string, traversal: Traversal): Value {

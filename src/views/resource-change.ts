@@ -116,11 +116,12 @@ function plannedComment(change: Change, style: Style): string[] {
 }
 
 function printChange(comment: readonly string[], change: Change, diff: Diff, style: Style): string {
-  const margin = change.action === "forget" ? " " : "  ";
+  const marginOf = (line: string): string =>
+    change.action === "forget" && !line.startsWith("(moved from") ? " " : "  ";
   const showUnchanged = change.importing !== undefined;
   const body = printDiff(diff, { style, symbols: true, showUnchanged, depth: 0, nullArrow: true });
   const header = `${actionSymbol(change.action, style)} ${blockHeader(change.address)}`;
-  return `${comment.map((line) => `${margin}# ${line}\n`).join("")}${header} ${body}\n`;
+  return `${comment.map((line) => `${marginOf(line)}# ${line}\n`).join("")}${header} ${body}\n`;
 }
 
 export const printPlannedChange = (change: Change, diff: Diff, style: Style): string =>

@@ -193,3 +193,14 @@ describeWith("providers", "-generate-config-out", () => {
     expect(read("new.tf")).toBe(generated);
   });
 });
+
+test("plan -profile says where the time went, on standard error", () => {
+  const { stdout, stderr } = project({ "main.tf": 'resource "terraform_data" "a" { count = 2 }' }).must(
+    "plan",
+    "-profile",
+  );
+  expect(stdout).not.toContain("Profile");
+  expect(stderr).toMatch(
+    /s {2}start-up\n.*Provider .*terraform.*s {2}plan \(2 times\)\n.*Slowest resources.*terraform_data\.a\[1\]/s,
+  );
+});

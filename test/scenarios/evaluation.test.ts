@@ -144,3 +144,23 @@ scenario("too many instances are refused by name", async ({ refusal }) => {
   const nested = { "main.tf": 'module "m" {\nsource = "./m"\ncount = 10\n}', "m/main.tf": things("vm", 90_000) };
   assert.deepEqual(summaries(await refusal(nested)), ["Too many instances"]);
 });
+
+for (const [mistake, summary] of [
+  [`${thing("vm")}output "it" { value = fake_thing.vm[0].id }`, "Unexpected resource instance key"],
+  [`${thing("vm", "for_each = {}")}output "it" { value = fake_thing.vm.id }`, "Missing resource instance key"],
+  [thing("vm", CONDITION.replace('self.id != ""', "true")), "Invalid postcondition expression"],
+  [
+    thing("vm", CONDITION.replace('self.id != ""', 'self.name != ""').replace('"No id."', "self.name.absent")),
+    "Unsupported attribute",
+  ],
+  [
+    'variable "l" { default = [] }\ncheck "c" {\nassert {\ncondition = var.l[0]\nerror_message = "No."\n}\n}',
+    "Invalid index",
+  ],
+  [`${things("vm", 1)}import {\nto = fake_thing.vm["0"]\nid = "x"\n}`, "Invalid import 'to' expression"],
+  ['output "it" {\nvalue = 1\nephemeral = true\n}', "Ephemeral output not allowed"],
+]) {
+  scenario(`a plan fails with "${summary}"`, async ({ refusal }) => {
+    assert.deepEqual(summaries(await refusal(mistake)), [summary]);
+  });
+}

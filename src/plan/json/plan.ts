@@ -79,7 +79,7 @@ const byName = <T extends { readonly name: string }>(all: readonly T[], write: (
   unlessEmpty(sortedByKey(all.map((one) => [one.name, write(one)])));
 
 function plannedValues({ changes, outputs }: Plan, schemas: SchemaLookup): WritableJson {
-  const staying = changes.filter(({ action, deposed }) => action !== "delete" && action !== "forget" && !deposed);
+  const staying = changes.filter(({ action, deposed }) => action !== "delete" && !deposed);
   return {
     outputs: byName(
       outputs.filter(({ action }) => action !== "delete"),

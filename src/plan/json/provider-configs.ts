@@ -28,7 +28,7 @@ function mentions(module: Module): ReadonlyMap<string, Named> {
     ...[...module.requiredProviders].flatMap(([name, { aliases }]) =>
       [undefined, ...aliases].map((alias) => ({ name, alias })),
     ),
-    ...used.map(({ name }) => ({ name, alias: undefined })),
+    ...[...used, ...module.providers.values()].map(({ name }) => ({ name, alias: undefined })),
     // Terraform also lists a renamed provider under its own name.
     ...[...module.requiredProviders.values()]
       .filter(({ source }) => sourceOfProvider(module, source.type).id === source.id)
