@@ -73,43 +73,46 @@ describeBackends((server, type) => {
     await waiter.close();
   });
 
-  test.skipIf(type === "pg")("force-unlock needs the right ID, and the old holder can then write nothing", async () => {
-    const backend = await server.fresh();
-    const holder = await open(storeOf(backend));
-    const [, id] = /lock ID ([\w-]+)/.exec(await open(storeOf(backend)).catch(({ message }) => message));
-    await expect(storeOf(backend).forceUnlock("another")).rejects.toThrow();
-    await storeOf(backend).forceUnlock(id);
-    await createAll(storeOf(backend), "b");
-    await create(holder, "a").catch(() => {});
-    await expect(holder.close()).rejects.toThrow(/Lost the state lock|State changed during the run/);
-    expect(await storeOf(backend).read()).toMatch(/"name": "b"/);
-  });
+  if (type !== "pg")
+    test("force-unlock needs the right ID, and the old holder can then write nothing", async () => {
+      const backend = await server.fresh();
+      const holder = await open(storeOf(backend));
+      const [, id] = /lock ID ([\w-]+)/.exec(await open(storeOf(backend)).catch(({ message }) => message));
+      await expect(storeOf(backend).forceUnlock("another")).rejects.toThrow();
+      await storeOf(backend).forceUnlock(id);
+      await createAll(storeOf(backend), "b");
+      await create(holder, "a").catch(() => {});
+      await expect(holder.close()).rejects.toThrow(/Lost the state lock|State changed during the run/);
+      expect(await storeOf(backend).read()).toMatch(/"name": "b"/);
+    });
 
-  test.skipIf(type === "http").each([
-    ["merge", ["a"]],
-    ["discard", []],
-  ])("a journal that another engine wrote past is an error until it is told to %s", async (onConflict, stored) => {
-    const backend = await server.fresh();
-    await doomedRun(scratch(), { backend, steps: 3, names: ["a"] });
-    await storeOf(backend).write(formatState({ ...emptyState, lineage: "theirs", serial: 7 }));
-    await expect(open(storeOf(backend), { lockTimeoutMs: 10_000 })).rejects.toThrow(
-      /State changed after an interrupted/,
-    );
-    await (await open(storeOf(backend), { onConflict })).close();
-    expect(summary(await readState(storeOf(backend))).stored).toEqual(stored);
-  });
+  if (type !== "http")
+    test.each([
+      ["merge", ["a"]],
+      ["discard", []],
+    ])("a journal that another engine wrote past is an error until it is told to %s", async (onConflict, stored) => {
+      const backend = await server.fresh();
+      await doomedRun(scratch(), { backend, steps: 3, names: ["a"] });
+      await storeOf(backend).write(formatState({ ...emptyState, lineage: "theirs", serial: 7 }));
+      await expect(open(storeOf(backend), { lockTimeoutMs: 10_000 })).rejects.toThrow(
+        /State changed after an interrupted/,
+      );
+      await (await open(storeOf(backend), { onConflict })).close();
+      expect(summary(await readState(storeOf(backend))).stored).toEqual(stored);
+    });
 
-  test.skipIf(type === "http")("workspaces are listed, kept apart and deleted", async () => {
-    const backend = backendAt(scratch(), await server.fresh());
-    expect(await backend.workspaces()).toEqual(["default"]);
-    for (const name of ["prod", "a&b"]) await backend.createWorkspace(name);
-    await createAll(backend.store("prod"), "a");
-    await backend.createWorkspace("prod");
-    expect(await backend.workspaces()).toEqual(["default", "a&b", "prod"]);
-    expect(summary(await readState(backend.store("prod"))).stored).toEqual(["a"]);
-    expect(summary(await readState(backend.store("default"))).stored).toEqual([]);
-    await backend.deleteWorkspace("prod");
-    expect(await backend.workspaces()).toEqual(["default", "a&b"]);
-    expect(await backend.store("prod").read()).toBeUndefined();
-  });
+  if (type !== "http")
+    test("workspaces are listed, kept apart and deleted", async () => {
+      const backend = backendAt(scratch(), await server.fresh());
+      expect(await backend.workspaces()).toEqual(["default"]);
+      for (const name of ["prod", "a&b"]) await backend.createWorkspace(name);
+      await createAll(backend.store("prod"), "a");
+      await backend.createWorkspace("prod");
+      expect(await backend.workspaces()).toEqual(["default", "a&b", "prod"]);
+      expect(summary(await readState(backend.store("prod"))).stored).toEqual(["a"]);
+      expect(summary(await readState(backend.store("default"))).stored).toEqual([]);
+      await backend.deleteWorkspace("prod");
+      expect(await backend.workspaces()).toEqual(["default", "a&b"]);
+      expect(await backend.store("prod").read()).toBeUndefined();
+    });
 });

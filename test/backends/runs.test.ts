@@ -51,20 +51,21 @@ describeBackends((server, type) => {
       await must("plan -detailed-exitcode -var v=2");
     });
 
-    test.skipIf(type === "local")("each keeps the other out", async () => {
-      const terraform = { program: tools("references").program("terraform") };
-      for (const [holder, rival] of [
-        [terraform, {}],
-        [{}, terraform],
-      ]) {
-        const { start, run, reached, write } = await initialized(CHAIN, await server.fresh());
-        const { ended } = start("apply -auto-approve", holder);
-        await reached();
-        expect((await run("plan", rival)).output).toMatch(/Error acquiring the state lock/);
-        write({ go: "" });
-        expect((await ended).status).toBe(0);
-      }
-    });
+    if (type !== "local")
+      test("each keeps the other out", async () => {
+        const terraform = { program: tools("references").program("terraform") };
+        for (const [holder, rival] of [
+          [terraform, {}],
+          [{}, terraform],
+        ]) {
+          const { start, run, reached, write } = await initialized(CHAIN, await server.fresh());
+          const { ended } = start("apply -auto-approve", holder);
+          await reached();
+          expect((await run("plan", rival)).output).toMatch(/Error acquiring the state lock/);
+          write({ go: "" });
+          expect((await ended).status).toBe(0);
+        }
+      });
   });
 
   test("a saved plan applies, and another module reads its outputs", async () => {
