@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { writeAtomically } from "../backends/files.ts";
 import type { Cache } from "../providers/plugin/options.ts";
+import { cacheDir, type Site } from "./places.ts";
 
 const FORMAT = "v1";
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
@@ -38,4 +39,11 @@ export function diskCache(directory: string): Cache {
       await writeAtomically(pathOf(key), entry, { mode: 0o600, durable: false }).catch(() => {});
     },
   };
+}
+
+const NO_CACHE: Cache = { read: async () => undefined, write: async () => {} };
+
+export function cacheOf(site: Site): Cache {
+  const isOff = !["", "0", "false"].includes(site.env.PLUMB_NO_CACHE ?? "");
+  return isOff ? NO_CACHE : diskCache(cacheDir(site));
 }

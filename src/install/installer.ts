@@ -1,9 +1,9 @@
 import type { Cache } from "../providers/plugin/options.ts";
-import { diskCache } from "./cache.ts";
+import { cacheOf } from "./cache.ts";
 import { type CliConfig, readCliConfig } from "./cli-config.ts";
 import type { Observer } from "./events.ts";
 import { Services } from "./network/services.ts";
-import { cacheDir, type Site } from "./places.ts";
+import type { Site } from "./places.ts";
 
 /** What the steps of one installation share. */
 export type Installer = Site &
@@ -19,7 +19,7 @@ export async function withInstaller<T>(
   const config = readCliConfig(site, observer.warn);
   const services = new Services(site, config, observer.signal);
   try {
-    return await work({ directory, env, ...observer, config, cache: diskCache(cacheDir(site)), services });
+    return await work({ directory, env, ...observer, config, cache: cacheOf(site), services });
   } finally {
     await services.http.close();
   }
