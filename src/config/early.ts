@@ -1,5 +1,7 @@
+import { homedir } from "node:os";
 import { failure } from "../diagnostics/diagnostic.ts";
 import type { Context, Host } from "../language/context.ts";
+import { diskFiles } from "../language/disk.ts";
 import { evaluate } from "../language/evaluate.ts";
 import type { Traversal } from "../syntax/tree.ts";
 import { stringValue, type Value } from "../values/value.ts";
@@ -15,6 +17,16 @@ export type Surroundings = {
 };
 
 export type EarlyInputs = Surroundings & { rootVariable(variable: Variable): Value };
+
+/** What functions can reach while no provider runs and nothing is planned. */
+export const earlyHost = (directory: string, home = homedir()): Host => ({
+  directory,
+  home,
+  files: diskFiles(directory),
+  planTime: undefined,
+  impure: () => undefined,
+  providerFunction: () => undefined,
+});
 
 export function pathValue(name: string, tree: ModuleTree, { invokedFrom }: Surroundings): Value {
   let top = tree;

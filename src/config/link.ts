@@ -1,6 +1,7 @@
 import { modulePathId } from "../addresses/address.ts";
 import { failure, present } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
+import type { Traversal } from "../syntax/tree.ts";
 import type { Mention } from "./mentions.ts";
 import type { ModuleTree } from "./module.ts";
 import { expansionName, type Node, type NodeOf, type ReferenceGraph } from "./node.ts";
@@ -84,4 +85,18 @@ export function targetsOf(from: Node, mention: Mention, named: ReferenceGraph["n
   }
   if (to.kind === "resource") checkResourceMention(from, to, mention, reference);
   return to.kind === "module" ? moduleTargets(to, mention, named) : [to];
+}
+
+/** The nodes that references reach when they are asked from outside the configuration, as if in the root module. */
+export function targetsFromOutside(
+  root: ModuleTree,
+  { named }: ReferenceGraph,
+  traversals: readonly Traversal[],
+): Node[] {
+  return traversals.flatMap((traversal) => {
+    const { range } = traversal;
+    const local = { name: "", nameRange: range, expression: traversal, range };
+    const asker: Node = { kind: "local", id: "", tree: root, at: range, edges: [], local };
+    return targetsOf(asker, { traversal, kind: "value" }, named);
+  });
 }

@@ -1,12 +1,11 @@
 import { formatProviderRef, providerBlockId, providerId } from "../addresses/provider.ts";
-import { earlyContext } from "../config/early.ts";
+import { earlyContext, earlyHost } from "../config/early.ts";
 import type { Variable } from "../config/module.ts";
 import { finalValue } from "../config/variable-value.ts";
 import { Problems } from "../diagnostics/diagnostic.ts";
 import type { Environment } from "../engine/options.ts";
 import type { Planned } from "../engine/workspace.ts";
 import { groupBy, remember } from "../graph/maps.ts";
-import { diskFiles } from "../language/disk.ts";
 import { evaluate } from "../language/evaluate.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import { untypedValue } from "../state/untyped.ts";
@@ -44,14 +43,7 @@ function providerSetting({ provider }: Change, { plan, configuration }: Planned,
   const inputs = {
     workspace: plan.basis.workspace,
     invokedFrom: ".",
-    host: {
-      directory: ".",
-      home: "",
-      files: diskFiles("."),
-      planTime: undefined,
-      impure: () => undefined,
-      providerFunction: () => undefined,
-    },
+    host: earlyHost(".", ""),
     rootVariable: (variable: Variable) => finalValue(variable, plan.basis.variables.get(variable.name), variable.at),
   };
   const value = new Problems().attempt(() => evaluate(attribute.expression, earlyContext(node.tree, inputs)));

@@ -1,12 +1,10 @@
-import { homedir } from "node:os";
 import { LANGUAGE_VERSION } from "../addresses/release.ts";
 import { type Configuration, configurationOf } from "../config/configuration.ts";
-import type { EarlyInputs, Surroundings } from "../config/early.ts";
+import { type EarlyInputs, earlyHost, type Surroundings } from "../config/early.ts";
 import { type LoadedModules, type Locator, loadModules, moduleReader, rootTree } from "../config/load.ts";
 import type { ModuleTree, Variable } from "../config/module.ts";
 import { diskSources, type Sources } from "../config/sources.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { diskFiles } from "../language/disk.ts";
 import type { Listener } from "../plan/events.ts";
 import type { StandIns } from "../scope/run.ts";
 import { installedModules } from "./modules.ts";
@@ -51,14 +49,7 @@ function surroundingsOf(
   { directory, invokedFrom = directory, env }: WorkspaceOptions,
   workspace: string,
 ): Surroundings {
-  const host = {
-    directory,
-    home: env.HOME ?? homedir(),
-    files: diskFiles(directory),
-    planTime: undefined,
-    impure: () => undefined,
-    providerFunction: () => undefined,
-  };
+  const host = earlyHost(directory, env.HOME);
   return { workspace, invokedFrom, host };
 }
 

@@ -1,5 +1,4 @@
-import { targetsOf } from "../config/link.ts";
-import type { Node } from "../config/node.ts";
+import { targetsFromOutside } from "../config/link.ts";
 import { Failure } from "../diagnostics/diagnostic.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Run } from "../scope/run.ts";
@@ -23,12 +22,7 @@ export function consoleScope(run: Run, state: State, plan: Plan | undefined): Co
   });
   return {
     async evaluate(expression) {
-      const { range } = expression;
-      const local = { name: "", nameRange: range, expression, range };
-      const asker: Node = { kind: "local", id: "", tree: root, at: range, edges: [], local };
-      const needed = traversalsOf(expression).flatMap((traversal) =>
-        targetsOf(asker, { traversal, kind: "value" }, graph.named),
-      );
+      const needed = targetsFromOutside(root, graph, traversalsOf(expression));
       if (!(await scope.ensureEverywhere(needed))) throw new Failure(scope.errors);
       return scope.value(expression, { frame: scope.root });
     },

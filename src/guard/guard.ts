@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
 import { modulePathId, rootInstance } from "../addresses/address.ts";
+import { earlyHost } from "../config/early.ts";
 import { diskSources, savedSources } from "../config/sources.ts";
 import type { Range } from "../diagnostics/source.ts";
 import type { Environment } from "../engine/options.ts";
 import { readManifest } from "../install/modules/manifest.ts";
-import { diskFiles } from "../language/disk.ts";
 import type { Plan, PlanMode } from "../plan/plan.ts";
 import { redactorOf } from "../plan/redact.ts";
 import { type Evidence, type Finding, RULES, type Unchecked, type Verdicts } from "./finding.ts";
@@ -67,14 +66,7 @@ export function outlineOnDisk(directory: string, env: Environment): Outline | un
 
 function evidenceOf({ subject, outline }: Guarded, options: GuardOptions): Evidence {
   const { directory, env, settings, imports = [], cbd = [] } = options;
-  const host = {
-    directory,
-    home: env.HOME ?? homedir(),
-    files: diskFiles(directory),
-    planTime: undefined,
-    impure: () => undefined,
-    providerFunction: () => undefined,
-  };
+  const host = earlyHost(directory, env.HOME);
   const configuration = outline && { outline, replay: replayOf(outline, subject, host) };
   return { subject, mode: modeOf(subject), configuration, lists: { imports, cbd }, limits: settings };
 }

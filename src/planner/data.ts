@@ -1,4 +1,4 @@
-import { ancestorAt } from "../addresses/address.ts";
+import { enclosingIds } from "../addresses/address.ts";
 import { type Edge, expansionName, type Node, type NodeOf } from "../config/node.ts";
 import { type Reach, reachThrough } from "../config/reach.ts";
 import { remember } from "../graph/maps.ts";
@@ -42,7 +42,7 @@ function whyDeferred(
   if (!config.whollyKnown) return "read_because_config_unknown";
   if (request.mode !== "normal") return undefined;
   for (const [block, depth] of remember(watched, node, () => watchedBy(scope.run, node))) {
-    if (book.hasPending(block, ancestorAt(address.module, depth).id)) return "read_because_dependency_pending";
+    if (book.hasPending(block, enclosingIds(address.module)[depth] ?? "")) return "read_because_dependency_pending";
   }
   return undefined;
 }

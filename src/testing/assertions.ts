@@ -1,6 +1,5 @@
-import { targetsOf } from "../config/link.ts";
+import { targetsFromOutside } from "../config/link.ts";
 import type { Condition } from "../config/module.ts";
-import type { Node } from "../config/node.ts";
 import { type Diagnostic, diagnosticsOf, error, Failure, failure, Problems } from "../diagnostics/diagnostic.ts";
 import { textOf } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
@@ -46,12 +45,8 @@ function testName({ scope, outputs, file, names }: Aftermath, traversal: Travers
 async function prepare(aftermath: Aftermath, expression: Expression): Promise<void> {
   const { scope } = aftermath;
   const { root, graph } = scope.run.configuration;
-  const { range } = expression;
-  const local = { name: "", nameRange: range, expression, range };
-  const asker: Node = { kind: "local", id: "", tree: root, at: range, edges: [], local };
-  const needed = traversalsOf(expression)
-    .filter((traversal) => !testName(aftermath, traversal))
-    .flatMap((traversal) => targetsOf(asker, { traversal, kind: "value" }, graph.named));
+  const traversals = traversalsOf(expression).filter((traversal) => !testName(aftermath, traversal));
+  const needed = targetsFromOutside(root, graph, traversals);
   if (!(await scope.ensureEverywhere(needed))) {
     throw new Failure(scope.errors);
   }

@@ -1,12 +1,11 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, posix, relative, resolve } from "node:path";
+import { earlyHost } from "../../config/early.ts";
 import { fileNames, readSourceFile } from "../../config/sources.ts";
 import { placeOf, type Range } from "../../diagnostics/source.ts";
 import { remember } from "../../graph/maps.ts";
 import { argumentOf, constantOf } from "../../guard/outline.ts";
-import type { Host } from "../../language/context.ts";
-import { diskFiles } from "../../language/disk.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import { readAttributes } from "../../syntax/body.ts";
 import { parseFile } from "../../syntax/parse.ts";
@@ -38,15 +37,6 @@ const MOST_MODULE_INSTANCES = 20_000;
 
 const remoteStates = (sketch: Sketch): SyntaxBlock[] =>
   blocksOfType(sketch, "data").filter(({ labels }) => labels[0] === "terraform_remote_state");
-
-const hostAt = (directory: string, home: string): Host => ({
-  directory,
-  home,
-  files: diskFiles(directory),
-  planTime: undefined,
-  impure: () => undefined,
-  providerFunction: () => undefined,
-});
 
 /** Works out what roots rest on, from their files alone. What many of them share is worked out once. */
 export class Surveyor {
@@ -86,7 +76,7 @@ export class Surveyor {
       const text = env[`TF_VAR_${name}`];
       return text === undefined ? undefined : stringValue(text);
     };
-    const host = hostAt(join(top, root), env.HOME ?? homedir());
+    const host = earlyHost(join(top, root), env.HOME ?? homedir());
     const site = new Site({ directory: root, root, sketch, host }, (name) => given.get(name) ?? fromEnvironment(name));
     const overrides = backendConfig.flatMap((text): [string, Value][] => {
       const [, name, value = ""] = /^([^=]*)=(.*)$/s.exec(text) ?? [];
