@@ -44,3 +44,11 @@ test("only the command line touches argv, stdio, signals and the exit status", (
     [],
   );
 });
+
+test("the commands and the library plan, guard and apply only through the API", () => {
+  const goesAround = /^import (?!type)[^;]*\/(engine\/engine|api\/gate|guard\/(guard|audit))\.ts"/m;
+  assert.deepEqual(
+    files.filter((file) => ["cli", "library"].includes(folderOf(file)) && goesAround.test(textOf(file))),
+    [],
+  );
+});

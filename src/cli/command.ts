@@ -1,7 +1,7 @@
+import { Workspace } from "../api/workspace.ts";
 import { diagnosticsOf, failure } from "../diagnostics/diagnostic.ts";
 import type { Environment, WorkspaceOptions } from "../engine/options.ts";
 import { IncompletePlan } from "../engine/planning.ts";
-import { Workspace } from "../engine/workspace.ts";
 import { printIncompletePlan } from "../views/plan.ts";
 import { jsonFormat, type RunFormat, textFormat } from "../views/run-format.ts";
 import { type Style, styleFor } from "../views/style.ts";

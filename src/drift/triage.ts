@@ -2,9 +2,9 @@ import type { Address } from "../addresses/address.ts";
 import type { NodeOf } from "../config/node.ts";
 import { diagnosticsOf, Failure } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
+import type { Engine } from "../engine/engine.ts";
 import type { Environment, PlanOptions } from "../engine/options.ts";
-import { IncompletePlan } from "../engine/planning.ts";
-import type { Planned, Workspace } from "../engine/workspace.ts";
+import { IncompletePlan, type Planned } from "../engine/planning.ts";
 import { differences, isSame, valueUnder } from "../plan/differences.ts";
 import type { Change } from "../plan/plan.ts";
 import { type Path, stepKey } from "../values/path.ts";
@@ -74,12 +74,12 @@ function attributesOf(
  * A normal plan, which also tells what the next apply would do. Drift can make that plan fail, as when it would
  * replace a protected object, and a refresh-only plan then stands in for it.
  */
-export async function planForTriage(workspace: Workspace, options: PlanOptions) {
+export async function planForTriage(engine: Engine, options: PlanOptions) {
   try {
-    return { planned: await workspace.plan(options), errors: [] };
+    return { planned: await engine.plan(options), errors: [] };
   } catch (caught) {
     if (!(caught instanceof IncompletePlan) || options.signal?.aborted) throw caught;
-    const planned = await workspace.plan({ ...options, mode: "refresh-only" }).catch((also: unknown) => {
+    const planned = await engine.plan({ ...options, mode: "refresh-only" }).catch((also: unknown) => {
       throw new Failure(diagnosticsOf(also));
     });
     return { planned, errors: caught.diagnostics };

@@ -7,7 +7,7 @@ import type { Range } from "../diagnostics/source.ts";
 import { spanning } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import { literalKey, literalOf } from "../engine/literal.ts";
-import type { Planned } from "../engine/workspace.ts";
+import type { Planned } from "../engine/planning.ts";
 import { append, groupBy } from "../graph/maps.ts";
 import { attributeName, valueUnder } from "../plan/differences.ts";
 import { parseFile } from "../syntax/parse.ts";

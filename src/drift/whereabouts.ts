@@ -4,7 +4,7 @@ import type { Variable } from "../config/module.ts";
 import { finalValue } from "../config/variable-value.ts";
 import { Problems } from "../diagnostics/diagnostic.ts";
 import type { Environment } from "../engine/options.ts";
-import type { Planned } from "../engine/workspace.ts";
+import type { Planned } from "../engine/planning.ts";
 import { groupBy, remember } from "../graph/maps.ts";
 import { evaluate } from "../language/evaluate.ts";
 import type { Change, Plan } from "../plan/plan.ts";

@@ -1,20 +1,20 @@
 import { failure } from "../diagnostics/diagnostic.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
 import type { Plan } from "../plan/plan.ts";
+import type { Engine } from "./engine.ts";
 import type { RunOptions } from "./options.ts";
-import type { Workspace } from "./workspace.ts";
 
 export type Verification = { readonly plan: Plan; readonly unsettled: Pick<Plan, "changes" | "outputs"> };
 
 /** Plans again as `applied` was planned, but without its `-replace`. `options` supplies any ephemeral variables. */
 export async function verify(
-  workspace: Workspace,
+  engine: Engine,
   applied: Plan,
   { state }: ApplyOutcome,
   options: RunOptions,
 ): Promise<Verification> {
   const saved = Array.from(applied.basis.variables, ([name, value]) => ({ name, value }));
-  const { plan } = await workspace.plan({
+  const { plan } = await engine.plan({
     ...options,
     variables: [...(options.variables ?? []), ...saved],
     mode: applied.mode,

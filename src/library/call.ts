@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
+import { Workspace } from "../api/workspace.ts";
 import { Failure, failure } from "../diagnostics/diagnostic.ts";
 import type { RunOptions, WorkspaceOptions } from "../engine/options.ts";
 import { IncompletePlan } from "../engine/planning.ts";
-import { Workspace } from "../engine/workspace.ts";
 import type { Plan } from "../plan/plan.ts";
 import { messageRedactorOf } from "../plan/redact.ts";
 import { PlumbError } from "./error.ts";
@@ -13,7 +13,7 @@ import type { ApplyOptions, ApplyResult, RunEvent } from "./types.ts";
 
 /** One call of the library, as its work sees it. */
 export type Call = {
-  readonly engine: Workspace;
+  readonly workspace: Workspace;
   /** The caller's options, in the engine's terms. */
   readonly run: RunOptions;
   /** What the error is to carry, should the call fail. */
@@ -29,7 +29,7 @@ export async function call<T>(
   options: Omit<ApplyOptions, "incident">,
   work: (call: Call) => Promise<T>,
 ): Promise<T> {
-  const engine = new Workspace(place);
+  const workspace = new Workspace(place);
   const stopping = new AbortController();
   const particulars: Call["particulars"] = {};
   const thrownByListener: unknown[] = [];
@@ -65,7 +65,7 @@ export async function call<T>(
       onEvent: (event) => emit(plainEvent(event, redact)),
       onAdvance: ({ total, ...rest }) => emit({ type: "progress", ...rest, ...(total !== undefined && { total }) }),
     };
-    const result = await work({ engine, run, particulars, emit, hideSecretsOf });
+    const result = await work({ workspace, run, particulars, emit, hideSecretsOf });
     if (thrownByListener.length === 0) return result;
   } catch (caught) {
     if (!(caught instanceof Failure)) throw caught;
@@ -73,7 +73,7 @@ export async function call<T>(
     const diagnostics = plainDiagnostics(caught.diagnostics, redact);
     if (thrownByListener.length === 0) throw new PlumbError(diagnostics, { ...particulars, cause: signal?.reason });
   } finally {
-    await engine.close();
+    await workspace.close();
   }
   throw thrownByListener[0];
 }

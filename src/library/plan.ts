@@ -1,6 +1,6 @@
+import { plannedJson } from "../api/plans.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
-import type { Planned } from "../engine/workspace.ts";
-import { plannedJson } from "../guard/gate.ts";
+import type { Planned } from "../engine/planning.ts";
 import { encodePlan } from "../plan/file.ts";
 import { hasChanges } from "../plan/plan.ts";
 import { printPlan } from "../views/plan.ts";

@@ -43,7 +43,7 @@ type CallOptions = {
   readonly onEvent?: ((event: RunEvent) => void) | undefined;
 };
 
-type VariableOptions = CallOptions & {
+export type VariableOptions = CallOptions & {
   /** These outrank `varFiles`, which outrank `terraform.tfvars` and `TF_VAR_name`. */
   readonly variables?: { readonly [name: string]: JsonValue | undefined } | undefined;
   /** Relative to the workspace's directory. */

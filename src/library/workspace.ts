@@ -2,17 +2,11 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isUint8Array } from "node:util/types";
 import { type Diagnostic, diagnosticsOf, Failure, failure } from "../diagnostics/diagnostic.ts";
-import { planForTriage, triage } from "../drift/triage.ts";
+import type { InitStep } from "../engine/init.ts";
 import type { WorkspaceOptions as Place } from "../engine/options.ts";
-import type { InitStep } from "../engine/workspace.ts";
-import { gateAt, plannedJson, recordingAborts } from "../guard/gate.ts";
-import { type Guarded, guard, guardedPlan, outlineOnDisk } from "../guard/guard.ts";
 import { subjectOfJson } from "../guard/read-plan.ts";
-import { DEFAULT_GUARD, readSettings } from "../guard/settings.ts";
-import { decodePlan } from "../plan/file.ts";
 import { stateJson } from "../plan/json/state.ts";
 import { redactorOfPlan } from "../plan/redact.ts";
-import { helperModules } from "../testing/modules.ts";
 import { writeJson } from "../values/json.ts";
 import { printDriftJson } from "../views/drift.ts";
 import { printGuardJson } from "../views/guard/text.ts";
@@ -20,96 +14,80 @@ import { printInitStep } from "../views/init.ts";
 import { plainStyle } from "../views/style.ts";
 import { call } from "./call.ts";
 import { PlumbError } from "./error.ts";
-import type { DriftReport, GuardReport } from "./formats.ts";
+import type { DriftReport, GuardReport, StateJson } from "./formats.ts";
 import { checkOptions } from "./options.ts";
 import { plainDiagnostics, plainResult } from "./plain.ts";
 import { handleFor, plannedBehind } from "./plan.ts";
 import type * as api from "./types.ts";
 
 const init = (place: Place, options: api.InitOptions): Promise<void> =>
-  call(place, "init", options, ({ engine, run, emit }) => {
+  call(place, "init", options, ({ workspace, run, emit }) => {
     const onStep = (step: InitStep): void => emit({ type: "log", message: printInitStep(step, plainStyle).trim() });
     const { upgrade, backend, backendConfig, reconfigure } = options;
-    return engine.init({
-      ...run,
-      upgrade,
-      backend,
-      backendConfig,
-      reconfigure,
-      onStep,
-      alsoLoad: helperModules(place),
-    });
+    return workspace.init({ ...run, upgrade, backend, backendConfig, reconfigure, onStep });
   });
 
 const validate = (place: Place): Promise<readonly api.Diagnostic[]> =>
-  call(place, "validate", {}, async ({ engine }) => {
+  call(place, "validate", {}, async ({ workspace }) => {
     const warnings: Diagnostic[] = [];
-    const validating = engine.validate((event) => event.kind === "warning" && warnings.push(event.diagnostic));
-    const errors = await validating.then(() => [], diagnosticsOf);
-    return plainDiagnostics([...errors, ...warnings]);
+    const mistakes = await workspace.validate({
+      onEvent: (event) => event.kind === "warning" && warnings.push(event.diagnostic),
+    });
+    return plainDiagnostics([...mistakes, ...warnings]);
   });
 
 const plan = (place: Place, options: api.PlanOptions): Promise<api.Plan> =>
-  call(place, "plan", options, async ({ engine, run }) => {
+  call(place, "plan", options, async ({ workspace, run }) => {
     const { mode, refresh, targets, excludes, replace } = options;
-    return handleFor(await engine.plan({ ...run, mode, refresh, targets, excludes, replace }), place.directory);
+    return handleFor(await workspace.plan({ ...run, mode, refresh, targets, excludes, replace }), place.directory);
   });
 
 const loadPlan = (place: Place, bytes: Uint8Array): Promise<api.Plan> =>
-  call(place, "loadPlan", {}, async ({ engine }) => {
+  call(place, "loadPlan", {}, async ({ workspace }) => {
     if (!isUint8Array(bytes)) throw failure("Not a plan file", "loadPlan takes the bytes of a plan file.");
-    return handleFor(await engine.describe(decodePlan(bytes)), place.directory);
+    return handleFor(await workspace.loadPlan(bytes), place.directory);
   });
 
-function guarded({ directory, env }: Place, given: api.Plan | string): Guarded {
-  if (typeof given === "string") {
-    return {
-      subject: subjectOfJson(given, "The text"),
-      outline: outlineOnDisk(directory, env),
-      json: async () => given,
-    };
-  }
-  const planned = plannedBehind(given, directory);
-  return guardedPlan(planned.plan, async () => plannedJson(planned));
-}
-
-const judge = (place: Place, given: api.Plan | string, options: api.GuardOptions): Promise<GuardReport> =>
-  call(place, "guard", options, async ({ run: { signal } }) => {
-    const settings = readSettings(place.directory).guard ?? DEFAULT_GUARD;
-    const report = await guard(guarded(place, given), { ...place, settings, signal, incident: options.incident });
-    return JSON.parse(printGuardJson(report));
+const guard = (place: Place, given: api.Plan | string, options: api.GuardOptions): Promise<GuardReport> =>
+  call(place, "guard", options, async ({ workspace, run: { signal } }) => {
+    const subject =
+      typeof given === "string"
+        ? { text: given, subject: subjectOfJson(given, "The text") }
+        : plannedBehind(given, place.directory);
+    return JSON.parse(printGuardJson(await workspace.guard(subject, { signal, incident: options.incident })));
   });
 
 const apply = (place: Place, handle: api.Plan, options: api.ApplyOptions): Promise<api.ApplyResult> =>
-  call(place, "apply", options, async ({ engine, run, particulars, hideSecretsOf }) => {
+  call(place, "apply", options, async ({ workspace, run, particulars, hideSecretsOf }) => {
     const planned = plannedBehind(handle, place.directory);
     hideSecretsOf(planned.plan);
-    const gate = await gateAt({
-      ...place,
-      signal: run.signal,
+    const { outcome, unrecorded } = await workspace.apply(planned, {
+      ...run,
       incident: options.incident,
-      onReport(report) {
+      onGuard(report) {
         if (!report.passed) particulars.guard = JSON.parse(printGuardJson(report));
       },
     });
-    await gate.admit(planned.plan, async () => plannedJson(planned));
-    const outcome = await recordingAborts(engine.apply(planned.plan, run), gate, () => planned.plan);
     particulars.result = plainResult(outcome);
-    const unrecorded = await gate.record(planned.plan, outcome).then(() => [], diagnosticsOf);
     if (outcome.errors.length + unrecorded.length > 0) throw new Failure([...outcome.errors, ...unrecorded]);
     return particulars.result;
   });
 
 const drift = (place: Place, options: api.DriftOptions): Promise<DriftReport> =>
-  call(place, "drift", options, async ({ engine, run, hideSecretsOf }) => {
+  call(place, "drift", options, async ({ workspace, run, hideSecretsOf }) => {
     const { targets, excludes } = options;
-    const { planned, errors } = await planForTriage(engine, { ...run, targets, excludes, lock: false });
+    const { planned, report, errors } = await workspace.drift({ ...run, targets, excludes });
     hideSecretsOf(planned.plan);
-    const report = triage(planned, place.env);
     // Drift may be why the normal plan failed. Without any, the failure is all that there is to tell.
     if (errors.length > 0 && report.objects.length === 0) throw new Failure(errors);
     for (const error of errors) run.onEvent?.({ kind: "warning", diagnostic: { ...error, severity: "warning" } });
     return JSON.parse(printDriftJson(report, redactorOfPlan(planned.plan)));
+  });
+
+const state = (place: Place, options: api.VariableOptions): Promise<StateJson> =>
+  call(place, "state", options, async ({ workspace, run }) => {
+    const stored = await workspace.state(run);
+    return JSON.parse(writeJson(stateJson(stored, await workspace.schemasFor(stored))));
   });
 
 function isDirectory(path: string): boolean {
@@ -141,13 +119,9 @@ export function openWorkspace(directory: string, options: api.WorkspaceOptions =
     validate: () => validate(place),
     plan: (given = {}) => plan(place, given),
     loadPlan: (bytes) => loadPlan(place, bytes),
-    guard: (subject, given = {}) => judge(place, subject, given),
+    guard: (subject, given = {}) => guard(place, subject, given),
     apply: (handle, given = {}) => apply(place, handle, given),
     drift: (given = {}) => drift(place, given),
-    state: (given = {}) =>
-      call(place, "state", given, async ({ engine, run }) => {
-        const state = await engine.state(run);
-        return JSON.parse(writeJson(stateJson(state, await engine.schemasFor(state))));
-      }),
+    state: (given = {}) => state(place, given),
   };
 }

@@ -1,4 +1,4 @@
-import type { Planned } from "../engine/workspace.ts";
+import type { Planned } from "../engine/planning.ts";
 import type { Action, Change, Plan } from "../plan/plan.ts";
 import type { SchemaLookup } from "../providers/lifecycle/lookup.ts";
 import type { Path } from "../values/path.ts";

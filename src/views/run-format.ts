@@ -1,5 +1,5 @@
 import { type Diagnostic, isError } from "../diagnostics/diagnostic.ts";
-import type { Planned } from "../engine/workspace.ts";
+import type { Planned } from "../engine/planning.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { State } from "../state/state.ts";

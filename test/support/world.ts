@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { diagnosticsOf } from "../../src/diagnostics/diagnostic.ts";
-import { Workspace } from "../../src/engine/workspace.ts";
+import { Engine } from "../../src/engine/engine.ts";
 import { decodePlan, encodePlan } from "../../src/plan/file.ts";
 import { identical } from "../../src/values/equality.ts";
 import { Cloud, textAt } from "./cloud.ts";
@@ -55,7 +55,7 @@ export class World {
 
   constructor(directory, store = undefined) {
     this.directory = directory;
-    this.workspace = new Workspace({
+    this.workspace = new Engine({
       directory,
       env: { PATH: process.env.PATH },
       providers: [this.cloud.package],

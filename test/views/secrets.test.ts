@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Reporter } from "../../src/cli/reporter.ts";
 import { diagnosticsOf } from "../../src/diagnostics/diagnostic.ts";
+import { Engine } from "../../src/engine/engine.ts";
 import { IncompletePlan } from "../../src/engine/planning.ts";
-import { Workspace } from "../../src/engine/workspace.ts";
 import { jsonFormat, textFormat } from "../../src/views/run-format.ts";
 import { printState } from "../../src/views/state.ts";
 import { plainStyle } from "../../src/views/style.ts";
@@ -70,7 +70,7 @@ test("a secret that a provider copies is never printed, whatever is done with th
     secrets,
     fc.boolean(),
     async (wrapper, use, [first, second], json) => {
-      const workspace = new Workspace({ directory: scratch({ "main.tf": configuration(wrapper, use) }), env: {} });
+      const workspace = new Engine({ directory: scratch({ "main.tf": configuration(wrapper, use) }), env: {} });
       const format = json ? jsonFormat() : textFormat(plainStyle, { compactWarnings: false });
       for (const [text, mode] of [[first], [first], [second], [second, "destroy"]]) {
         const output = await printed(workspace, format, { mode, variables: [{ name: "token", text }] });

@@ -1,16 +1,14 @@
-import { failure } from "../../diagnostics/diagnostic.ts";
-import { verify } from "../../engine/verify.ts";
-import type { Planned } from "../../engine/workspace.ts";
-import { type Gate, plannedJson, recordingAborts } from "../../guard/gate.ts";
+import type { Applied, GateOptions } from "../../api/gate.ts";
+import { Failure, failure } from "../../diagnostics/diagnostic.ts";
 import { decodePlan } from "../../plan/file.ts";
-import type { ApplyOutcome } from "../../plan/outcome.ts";
 import { hasChanges, type Plan } from "../../plan/plan.ts";
 import { approvalQuestion } from "../../views/apply.ts";
+import { printGuardReport } from "../../views/guard/text.ts";
 import { printVerification } from "../../views/verification.ts";
 import { defineCommand, type Session } from "../command.ts";
 import { readSavedFile } from "../files.ts";
 import { flag, type Parsed, spelled } from "../flags.ts";
-import { incidentFlags, openGate, savedPlanJson } from "../gate.ts";
+import { incidentFlags, incidentOf } from "../incident.ts";
 import {
   LACKING_RUN_FLAGS,
   planningFlags,
@@ -34,46 +32,47 @@ type Context = Session & Parsed<typeof applyFlags> & { readonly command?: "destr
 
 const UNSETTLED = 2;
 
-async function approve(planned: Planned, gate: Gate, context: Context): Promise<boolean> {
-  const { flags, terminal, reporter, format } = context;
-  const { plan } = planned;
-  reporter.hideSecretsOf(plan);
-  terminal.out(format.plan(planned));
-  await gate.admit(plan, async () => plannedJson(planned));
-  if (flags.autoApprove || !hasChanges(plan)) return true;
-  reporter.diagnostics();
-  return confirm(approvalQuestion(plan.mode, plan.basis.workspace), context);
-}
+const gateOptions = (context: Context): GateOptions => ({
+  incident: incidentOf(context),
+  onGuard: (report) => context.reporter.note(`\n${printGuardReport(report, context.style)}\n`),
+});
 
-async function conclude(plan: Plan, outcome: ApplyOutcome, gate: Gate, context: Context): Promise<number> {
+async function conclude(applied: Applied, context: Context): Promise<number> {
+  const { outcome, unrecorded } = applied;
   const { command = "apply", flags, workspace, terminal, reporter, format, style } = context;
   reporter.diagnostics(outcome.errors);
   const succeeded = outcome.errors.length === 0;
   if (succeeded) terminal.out(format.summary(outcome, command));
   terminal.out(format.account(outcome));
   if (succeeded && command === "apply") terminal.out(format.outputs(outcome.state));
-  await gate.record(plan, outcome);
+  if (unrecorded.length > 0) throw new Failure(unrecorded);
   if (!succeeded || !flags.verify) return succeeded ? 0 : 1;
-  const verification = await verify(workspace, plan, outcome, runOptions(context));
+  const verification = await workspace.verify(applied, runOptions(context));
   reporter.note(printVerification(verification, style));
   const { changes, outputs } = verification.unsettled;
   return changes.length + outputs.length > 0 ? UNSETTLED : 0;
 }
 
 async function planAndApply(context: Context): Promise<number> {
-  const { workspace, reporter, flags } = context;
+  const { workspace, terminal, reporter, format, flags } = context;
   if (flags.json && !flags.autoApprove) {
     throw failure("Plan file or auto-approve required", "With -json there is nobody to ask for approval.");
   }
-  const options = planOptions(context);
-  const gate = await openGate(context);
-  let approved: Plan | undefined;
-  const applying = workspace.planAndApply(options, async (planned) => {
-    if (await approve(planned, gate, context)) approved = planned.plan;
-    return approved !== undefined;
-  });
-  const outcome = await recordingAborts(applying, gate, () => approved);
-  if (outcome && approved) return conclude(approved, outcome, gate, context);
+  const applied = await workspace.planAndApply(
+    { ...planOptions(context), ...gateOptions(context) },
+    {
+      onPlan(planned) {
+        reporter.hideSecretsOf(planned.plan);
+        terminal.out(format.plan(planned));
+      },
+      async approve({ plan }) {
+        if (flags.autoApprove || !hasChanges(plan)) return true;
+        reporter.diagnostics();
+        return confirm(approvalQuestion(plan.mode, plan.basis.workspace), context);
+      },
+    },
+  );
+  if (applied) return conclude(applied, context);
   reporter.note(`${flags.destroy ? "Destroy" : "Apply"} cancelled.\n`);
   return 1;
 }
@@ -108,13 +107,11 @@ function requireSameShape(plan: Plan, path: string, context: Context): void {
 async function applySaved(path: string, context: Context): Promise<number> {
   const plan = decodePlan(readSavedFile(path, "Failed to load the plan file"));
   requireSameShape(plan, path, context);
-  const { workspace, place, terminal, reporter, format } = context;
-  const options = runOptions(context);
-  const gate = await openGate(context);
+  const { workspace, terminal, reporter, format } = context;
+  const options = { ...runOptions(context), ...gateOptions(context) };
   reporter.hideSecretsOf(plan);
   terminal.out(format.savedPlan(plan));
-  await gate.admit(plan, () => savedPlanJson(plan, place));
-  return conclude(plan, await recordingAborts(workspace.apply(plan, options), gate, () => plan), gate, context);
+  return conclude(await workspace.apply({ plan }, options), context);
 }
 
 export const applyCommand = defineCommand({
@@ -149,8 +146,7 @@ export const refreshCommand = defineCommand({
   lacking: LACKING_RUN_FLAGS,
   async run(context) {
     const { workspace, terminal, reporter, format } = context;
-    const options = { ...runOptions(context), ...selectionOptions(context), mode: "refresh-only" } as const;
-    const outcome = await workspace.planAndApply(options, async () => true);
+    const outcome = await workspace.refresh({ ...runOptions(context), ...selectionOptions(context) });
     reporter.diagnostics(outcome?.errors);
     if (!outcome || outcome.errors.length > 0) return 1;
     terminal.out(format.outputs(outcome.state));

@@ -1,6 +1,5 @@
 import { failure, isError } from "../../diagnostics/diagnostic.ts";
 import { rewrite } from "../../drift/rewrite.ts";
-import { planForTriage, triage } from "../../drift/triage.ts";
 import { handOver, keepRealValues, type WayOut } from "../../drift/ways-out.ts";
 import { redactorOfPlan } from "../../plan/redact.ts";
 import { printWarnings } from "../../views/diagnostics.ts";
@@ -35,25 +34,23 @@ export const driftCommand = defineCommand({
     parallelism: runFlags.parallelism,
   },
   async run(context) {
-    const { flags, given, workspace, terminal, reporter, style, env, signal } = context;
+    const { flags, given, workspace, terminal, reporter, style, signal } = context;
     const { keep, owner, format = "text" } = flags;
     const edits = given.filter(({ key }) => key === "keep" || key === "handOver").length;
     if (edits > 1 || (edits > 0 && format !== "text") || (flags.handOver === undefined) !== (owner === undefined)) {
       const detail = "Give one -keep, or one -hand-over with -owner, or neither. -format is only for the report.";
       throw failure("Invalid combination of arguments", detail);
     }
-    const { planned, errors } = await planForTriage(workspace, {
+    const { planned, report, errors } = await workspace.drift({
       ...variableOptions(context),
       ...selectionOptions(context),
       parallelism: flags.parallelism,
-      lock: false,
       signal,
       onEvent: (event) => event.kind === "warning" && reporter.event(event),
     });
     reporter.hideSecretsOf(planned.plan);
     // Standard output is the report alone.
     terminal.err(printWarnings(reporter.takeWarnings(), style));
-    const report = triage(planned, env);
     if (keep !== undefined) return take(keepRealValues(report, planned, keep), "Kept", context);
     if (flags.handOver !== undefined)
       return take(handOver(report, flags.handOver, owner ?? ""), "Handed over", context);

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import type { OwnPlan, PrintedPlan } from "../../api/plans.ts";
+import { Workspace } from "../../api/workspace.ts";
 import { diagnosticsOf, failure } from "../../diagnostics/diagnostic.ts";
-import { type Guarded, guard, guardedPlan, outlineOnDisk } from "../../guard/guard.ts";
 import { matcherOf } from "../../guard/matcher.ts";
 import { subjectOfJson } from "../../guard/read-plan.ts";
-import { DEFAULT_GUARD, readSettings, repositoryRoot } from "../../guard/settings.ts";
+import { repositoryRoot } from "../../guard/settings.ts";
 import { decodePlan, isPlanFile } from "../../plan/file.ts";
 import { printGuardMarkdown } from "../../views/guard/markdown.ts";
 import { printGuardSarif } from "../../views/guard/sarif.ts";
@@ -13,13 +14,13 @@ import { readAddressFile } from "../address-files.ts";
 import { defineCommand } from "../command.ts";
 import { jsonText, readInput } from "../files.ts";
 import { flag } from "../flags.ts";
-import { incidentFlags, incidentOf, savedPlanJson } from "../gate.ts";
+import { incidentFlags, incidentOf } from "../incident.ts";
 
 const NOT_A_PLAN = 2;
 
-async function readPlan(path: string) {
+async function readPlan(path: string): Promise<OwnPlan | PrintedPlan> {
   const bytes = await readInput(path, "Not a plan");
-  if (isPlanFile(bytes)) return { saved: decodePlan(bytes) };
+  if (isPlanFile(bytes)) return { plan: decodePlan(bytes) };
   const text = jsonText(bytes);
   return { text, subject: subjectOfJson(text, path === "-" ? "The input" : path) };
 }
@@ -39,7 +40,7 @@ export const guardCommand = defineCommand({
     ...incidentFlags,
   },
   async run(context) {
-    const { flags, args, place, env, signal, terminal, reporter, style } = context;
+    const { flags, args, place, signal, terminal, reporter, style } = context;
     const input = await readPlan(args[0] ?? "").catch((caught: unknown) => reporter.diagnostics(diagnosticsOf(caught)));
     if (!input) return NOT_A_PLAN;
 
@@ -47,16 +48,10 @@ export const guardCommand = defineCommand({
     if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
       throw failure("Invalid -config option", `${flags.config} is not a directory.`);
     }
-    const plan: Guarded = input.saved
-      ? guardedPlan(input.saved, () => savedPlanJson(input.saved, { ...place, directory }))
-      : { subject: input.subject, outline: outlineOnDisk(directory, env), json: async () => input.text };
     const listed = (files: readonly string[]) =>
       files.flatMap((name) => readAddressFile(context.directory, name)).map((text) => matcherOf(text));
-    const report = await guard(plan, {
-      directory,
-      env,
+    const report = await new Workspace({ ...place, directory }).guard(input, {
       signal,
-      settings: readSettings(directory).guard ?? DEFAULT_GUARD,
       imports: listed(flags.imports),
       cbd: listed(flags.cbd),
       incident: incidentOf(context),

@@ -1,5 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.ts";
-import type { InstallOptions } from "../../engine/init.ts";
+import { getModules, type InstallOptions } from "../../engine/init.ts";
 import { helperModules } from "../../testing/modules.ts";
 import { printInitialized, printInitStep, printLocked } from "../../views/init.ts";
 import { defineCommand, type Session } from "../command.ts";
@@ -40,19 +40,18 @@ export const initCommand = defineCommand({
   },
   lacking: ["from-module", "ignore-remote-version", "json"],
   async run(context) {
-    const { flags, place, terminal, reporter, style, env } = context;
+    const { flags, workspace, terminal, reporter, style, env } = context;
     const { upgrade, backend, backendConfig, get, reconfigure } = flags;
     const lockfileReadonly = flags.lockfile === "readonly";
     if (upgrade && lockfileReadonly) {
       throw failure("The -upgrade flag conflicts with -lockfile=readonly", "An upgrade changes the lock file.");
     }
-    const { initialize } = await import("../../engine/init.ts");
     const options = installOptions(context);
     let empty = false;
-    await initialize(place, {
+    await workspace.init({
       ...options,
       ...migrationOptions(context),
-      alsoLoad: helperModules(place, flags.testDirectory),
+      testDirectory: flags.testDirectory,
       upgrade,
       backend,
       backendConfig,
@@ -81,7 +80,6 @@ export const getCommand = defineCommand({
   },
   lacking: ["json"],
   async run(context) {
-    const { getModules } = await import("../../engine/init.ts");
     const { place, flags } = context;
     const alsoLoad = helperModules(place, flags.testDirectory);
     await getModules(place, { ...installOptions(context), alsoLoad, upgrade: flags.update });

@@ -1,6 +1,6 @@
+import { plannedJson } from "../../api/plans.ts";
 import { failure } from "../../diagnostics/diagnostic.ts";
-import { plannedJson } from "../../guard/gate.ts";
-import { decodePlan, isPlanFile } from "../../plan/file.ts";
+import { isPlanFile } from "../../plan/file.ts";
 import { stateJson } from "../../plan/json/state.ts";
 import { parseState } from "../../state/tfstate.ts";
 import { writeJson } from "../../values/json.ts";
@@ -27,7 +27,7 @@ export const showCommand = defineCommand({
     const bytes =
       path === undefined ? undefined : readSavedFile(path, "Failed to read the given file as a state or plan file");
     if (bytes && isPlanFile(bytes)) {
-      const planned = await workspace.describe(decodePlan(bytes));
+      const planned = await workspace.loadPlan(bytes);
       if (flags.html) terminal.out(await pageOf(planned, context));
       else terminal.out(flags.json ? `${plannedJson(planned)}\n` : printPlan(planned, style));
       return 0;

@@ -1,5 +1,4 @@
-import { diagnosticsOf, isError } from "../../diagnostics/diagnostic.ts";
-import { validateTests } from "../../testing/inspect.ts";
+import { isError } from "../../diagnostics/diagnostic.ts";
 import { distinct } from "../../views/diagnostics.ts";
 import { printValid, printValidationAsJson } from "../../views/validation.ts";
 import { defineCommand } from "../command.ts";
@@ -15,11 +14,10 @@ export const validateCommand = defineCommand({
     ...testDirectoryFlags,
   },
   lacking: ["query", "var", "var-file"],
-  async run({ flags, workspace, place, terminal, reporter, style }) {
-    const thrown = await workspace.validate(reporter.event).then(() => [], diagnosticsOf);
-    const checksTests = !flags.noTests && thrown.length === 0;
-    const inTests = checksTests ? await validateTests(place, flags.testDirectory).catch(diagnosticsOf) : [];
-    const diagnostics = distinct([...reporter.takeWarnings(), ...thrown, ...inTests]);
+  async run({ flags, workspace, terminal, reporter, style }) {
+    const { noTests: skipsTests, testDirectory } = flags;
+    const mistakes = await workspace.validate({ onEvent: reporter.event, skipsTests, testDirectory });
+    const diagnostics = distinct([...reporter.takeWarnings(), ...mistakes]);
     const valid = !diagnostics.some(isError);
     if (flags.json) terminal.out(printValidationAsJson(diagnostics));
     else {

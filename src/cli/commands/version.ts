@@ -1,6 +1,7 @@
 import { formatSource } from "../../addresses/provider.ts";
 import { LANGUAGE_VERSION, PLUMB_VERSION } from "../../addresses/release.ts";
 import { diagnosticsOf } from "../../diagnostics/diagnostic.ts";
+import { lockedProviders } from "../../engine/packages.ts";
 import { PLATFORM } from "../../install/places.ts";
 import { writeJson } from "../../values/json.ts";
 import { sortedByKey } from "../../values/text.ts";
@@ -11,9 +12,9 @@ export const versionCommand = defineCommand({
   name: "version",
   summary: "Show the versions of plumb, of its language and of the locked providers",
   flags: { json: flag.boolean("Print JSON") },
-  async run({ flags, workspace, terminal }) {
+  async run({ flags, place, terminal }) {
     // A broken lock file is for other commands to report: this one is what people run to file a bug.
-    const locked = await workspace.lockedProviders().catch((caught: unknown) => diagnosticsOf(caught) && []);
+    const locked = await lockedProviders(place).catch((caught: unknown) => diagnosticsOf(caught) && []);
     const providers = sortedByKey(locked.map(({ source, version }) => [formatSource(source), version]));
     if (flags.json) {
       const report = {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ancestorAt, localName, modulePathId, resourceId, within } from "../../addresses/address.ts";
+import { Workspace } from "../../api/workspace.ts";
 import type { ModuleTree } from "../../config/module.ts";
 import { loadRootModule, loadWorkspaceConfiguration } from "../../engine/configuration.ts";
 import type { WorkspaceOptions } from "../../engine/options.ts";
 import { backendOf, configuredBackend } from "../../engine/store.ts";
-import { Workspace } from "../../engine/workspace.ts";
 import type { State } from "../../state/state.ts";
 
 const PATIENCE_MS = 3000;

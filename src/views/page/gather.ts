@@ -1,6 +1,6 @@
 import { present } from "../../diagnostics/diagnostic.ts";
 import { placeOf } from "../../diagnostics/source.ts";
-import type { Planned } from "../../engine/workspace.ts";
+import type { Planned } from "../../engine/planning.ts";
 import type { GuardReport } from "../../guard/guard.ts";
 import { type Change, hasChanges, isReplace, type Plan } from "../../plan/plan.ts";
 import { escapedInPlan, type Secrets } from "../diff/secrets.ts";

@@ -1,5 +1,5 @@
 import type { NodeOf } from "../../config/node.ts";
-import type { Planned } from "../../engine/workspace.ts";
+import type { Planned } from "../../engine/planning.ts";
 import { groupBy, remember } from "../../graph/maps.ts";
 import { differences, revertedEdits } from "../../plan/differences.ts";
 import type { Change, Reason } from "../../plan/plan.ts";

@@ -1,6 +1,5 @@
 import { parseAddress } from "../addresses/parse.ts";
 import { configurationOf } from "../config/configuration.ts";
-import type { LockEntry } from "../install/providers/lock-file.ts";
 import type { Listener } from "../plan/events.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -16,9 +15,7 @@ import { applyWith } from "./applying.ts";
 import { loadRootModule, loadWorkspaceConfiguration, warnThrough } from "./configuration.ts";
 import { type ConsoleScope, consoleScope } from "./console.ts";
 import { requireSound } from "./contract.ts";
-import { type InitOptions, initialize } from "./init.ts";
 import type { PlanOptions, RunOptions, VariableOptions, WorkspaceOptions } from "./options.ts";
-import { lockedProviders } from "./packages.ts";
 import { type Planned, type Prepared, planWith, prepare, requireConfiguration } from "./planning.ts";
 import { requestOf } from "./request.ts";
 import { givenForSavedPlan, givenInPlan, rootValues } from "./root-variables.ts";
@@ -26,20 +23,13 @@ import { loadProviders, runOf, withSession } from "./run.ts";
 import { loadSaved, requireSameProviders, requireSameState, requireSameWorkspace } from "./saved-plan.ts";
 import { type BackendName, openStore, storeOf } from "./store.ts";
 
-export type { InitStep } from "./init.ts";
-export type { Planned } from "./planning.ts";
-
-/** One root module and its state. A user's mistake rejects with a `Failure`. It must be closed. */
-export class Workspace {
+/** Plans and applies one root module, and knows nothing of plumb.hcl. A user's mistake rejects with a `Failure`. It must be closed. */
+export class Engine {
   readonly #options: WorkspaceOptions;
   readonly #pools = new Set<ProviderPool>();
 
   constructor(options: WorkspaceOptions) {
     this.#options = options;
-  }
-
-  init(options: InitOptions = {}): Promise<void> {
-    return initialize(this.#options, options);
   }
 
   /** Checks the configuration, without any state or variable. */
@@ -157,10 +147,6 @@ export class Workspace {
       await loadProviders(this.#options, pool, { trees: new Map() }, state);
       return pool;
     });
-  }
-
-  lockedProviders(): Promise<readonly LockEntry[]> {
-    return lockedProviders(this.#options);
   }
 
   /** Ends every provider that is still running. */
