@@ -47,6 +47,8 @@ function escapeKey(found: string): string {
 export function formatKey(key: Key): string {
   if (key === null) return "";
   if (typeof key === "number") return `[${key}]`;
+  // The classes below take milliseconds to compile.
+  if (/^[\w .:/-]*$/.test(key)) return `["${key}"]`;
   return `["${key.replace(/["\\]|[$%]\{|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escapeKey)}"]`;
 }
 

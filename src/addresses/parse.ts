@@ -3,7 +3,16 @@ import type { Range } from "../diagnostics/source.ts";
 import { parseExpression } from "../syntax/parse.ts";
 import type { Step, Traversal } from "../syntax/tree.ts";
 import { normalizeText } from "../values/text.ts";
-import { type Address, addressOf, blockOf, type Key, type ModuleInstance, moduleInstance } from "./address.ts";
+import {
+  type Address,
+  addressOf,
+  blockOf,
+  childInstance,
+  type Key,
+  type ModuleInstance,
+  moduleInstance,
+  rootInstance,
+} from "./address.ts";
 import type { CallStep, Pattern } from "./pattern.ts";
 
 const EXAMPLES = 'Addresses look like aws_vpc.main, aws_subnet.zone["a"], data.aws_ami.base or module.network.';
@@ -78,8 +87,21 @@ export function parseAddress(text: string): Address {
   return address;
 }
 
+const PLAIN_CALL = /(?:^|\.)module\.([A-Za-z_][\w-]*)(?:\[(\d{1,9})\]|\["([\w .:/-]*)"\])?/gy;
+
+/** A state has a module's address for each of its instances. Those without escapes are read without the parser. */
+function plainModuleInstance(text: string): ModuleInstance | undefined {
+  let module = rootInstance;
+  for (const call of text.matchAll(PLAIN_CALL)) {
+    module = childInstance(module, call[1] ?? "", call[2] === undefined ? (call[3] ?? null) : Number(call[2]));
+  }
+  return module.id === text ? module : undefined;
+}
+
 export function parseModuleInstance(text: string): ModuleInstance {
-  const { calls, resource }: Pattern = text === "" ? { calls: [] } : parsePattern(text);
+  const plain = plainModuleInstance(text);
+  if (plain) return plain;
+  const { calls, resource } = parsePattern(text);
   if (resource) throw failure("Invalid address", `${text} names a resource, and a module is needed here.`);
   return instanceOfCalls(calls);
 }

@@ -37,7 +37,7 @@ export async function backendHash(configuration: BackendConfiguration): Promise<
 }
 
 function parseRecord(text: string): BackendRecord | undefined {
-  const file = new Fields(text);
+  const file = Fields.parse(text);
   if (file.count("version") !== RECORD_VERSION) throw new FormatError(`its version is not ${RECORD_VERSION}`);
   if (file.raw("state_store")) throw new FormatError('it names a "state_store", which plumb does not support');
   const backend = file.object("backend");

@@ -1,8 +1,9 @@
 import { failure } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { VariableOption } from "../engine/options.ts";
-import { MAX_JSON_DEPTH, parseJson } from "../values/json.ts";
+import { parseJson } from "../values/json.ts";
 import { impliedType, valueFromJson } from "../values/json-codec.ts";
+import { MAX_JSON_DEPTH } from "../values/json-plain.ts";
 import type { ApplyOptions, InitOptions, PlanOptions, WorkspaceOptions } from "./types.ts";
 
 // Types do not bind a caller in JavaScript, and a mistyped `targets` that was ignored would plan everything.

@@ -1,6 +1,7 @@
 import { Failure } from "../diagnostics/diagnostic.ts";
 import { CodecError } from "../values/codec.ts";
-import { JsonError, JsonReader, RawJsonText } from "../values/json.ts";
+import { JsonError, JsonNumber, parseJson, RawJsonText, type WritableJson, writeJson } from "../values/json.ts";
+import { parsePlain, writePlain } from "../values/json-plain.ts";
 import type { RawJson, UnknownFields } from "./state.ts";
 
 /** Valid JSON that is not what the format calls for. */
@@ -14,79 +15,117 @@ export function reasonOf(caught: unknown): string {
   throw caught;
 }
 
+/** Gives back the text of a part of a document, which is plain or `Json` throughout. */
+type Writer = (part: unknown) => RawJson;
+
+const writeExact: Writer = (part) => writeJson(part as WritableJson);
+
 const isText = (value: unknown): value is string => typeof value === "string";
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
 
-/** The members of a JSON object, as text. Each is checked as it is taken, and what is never taken is `rest`. */
+function recordOf(value: unknown): Record<string, unknown> {
+  if (value instanceof Map) return Object.fromEntries(value);
+  const isRecord =
+    typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof JsonNumber);
+  if (isRecord) return value as Record<string, unknown>;
+  throw new FormatError("an object is expected");
+}
+
+const misfit = (name: string, what: string): FormatError => new FormatError(`"${name}" must be ${what}`);
+
+/** The members of a JSON object. Each is checked as it is taken, and what is never taken is `rest`. */
 export class Fields {
-  readonly #members = new Map<string, RawJson>();
+  /** Those that have been taken are undefined. */
+  readonly #members: Record<string, unknown>;
+  readonly #write: Writer;
 
-  /** `stream` may consume a large member itself, and then says so. */
-  constructor(source: JsonReader | RawJson, stream?: (name: string, reader: JsonReader) => boolean) {
-    const reader = typeof source === "string" ? new JsonReader(source) : source;
-    reader.members((name) => stream?.(name, reader) || this.#members.set(name, reader.raw()));
-    if (reader !== source) reader.end();
+  /** Any layout is read. The one that `indent` gives is read fastest. */
+  static parse(text: string, indent = ""): Fields {
+    const plain = parsePlain(text.endsWith("\n") ? text.slice(0, -1) : text, indent);
+    return plain === undefined ? new Fields(parseJson(text), writeExact) : new Fields(plain, writePlain);
+  }
+
+  private constructor(object: unknown, write: Writer) {
+    this.#members = recordOf(object);
+    this.#write = write;
   }
 
   get names(): string[] {
-    return [...this.#members.keys()];
+    return Object.keys(this.#members).filter((name) => this.#members[name] !== undefined);
   }
 
   /** A null counts as absent. */
+  take(name: string): unknown {
+    if (!Object.hasOwn(this.#members, name)) return undefined;
+    const value = this.#members[name];
+    this.#members[name] = undefined;
+    return value ?? undefined;
+  }
+
   raw(name: string): RawJson | undefined {
-    const text = this.#members.get(name);
-    this.#members.delete(name);
-    return text === "null" ? undefined : text;
+    const value = this.take(name);
+    return value === undefined ? undefined : this.#write(value);
   }
 
   text(name: string, fallback?: string): string {
-    return this.#checked(name, "a string", isText, fallback);
+    const value = this.take(name) ?? fallback;
+    if (isText(value)) return value;
+    throw misfit(name, "a string");
   }
 
   oneOf<const T extends string>(name: string, choices: readonly T[], fallback?: T): T {
-    const isChoice = (value: unknown): value is T => choices.includes(value as T);
-    return this.#checked(name, `one of ${JSON.stringify(choices)}`, isChoice, fallback);
+    const value = (this.take(name) ?? fallback) as T;
+    if (choices.includes(value)) return value;
+    throw misfit(name, `one of ${JSON.stringify(choices)}`);
   }
 
   count(name: string, fallback?: number): number {
-    const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
-    return this.#checked(name, "a whole number", isCount, fallback);
+    const taken = this.take(name) ?? fallback;
+    const value = taken instanceof JsonNumber ? Number(taken.text) : taken;
+    if (isCount(value)) return value;
+    throw misfit(name, "a whole number");
   }
 
   flag(name: string): boolean {
-    return this.#checked(name, "true or false", (value) => typeof value === "boolean", false);
+    const value = this.take(name) ?? false;
+    if (typeof value === "boolean") return value;
+    throw misfit(name, "true or false");
   }
 
   texts(name: string): string[] {
-    const areTexts = (value: unknown): value is string[] => Array.isArray(value) && value.every(isText);
-    return this.#checked(name, "a list of strings", areTexts, []);
+    const value = this.take(name) ?? [];
+    if (Array.isArray(value) && value.every(isText)) return value;
+    throw misfit(name, "a list of strings");
   }
 
   object(name: string): Fields {
-    return new Fields(this.raw(name) ?? "{}");
+    return new Fields(this.take(name) ?? {}, this.#write);
   }
 
-  list<T>(name: string, read: (reader: JsonReader) => T): T[] {
-    return readList(new JsonReader(this.raw(name) ?? "[]"), read);
+  objects(name: string): Fields[] {
+    return this.#objectsIn(this.take(name), name);
+  }
+
+  /** A list of lists of objects. */
+  rows(name: string): Fields[][] {
+    return listOf(this.take(name), name).map((row) => this.#objectsIn(row, name));
   }
 
   rest(): UnknownFields | undefined {
-    return this.#members.size > 0 ? this.#members : undefined;
+    if (Object.values(this.#members).every((value) => value === undefined)) return undefined;
+    return new Map(this.names.map((name) => [name, this.#write(this.#members[name])]));
   }
 
-  #checked<T>(name: string, what: string, fits: (value: unknown) => value is T, fallback: T | undefined): T {
-    const text = this.raw(name);
-    const value: unknown = text === undefined ? fallback : JSON.parse(text);
-    if (!fits(value)) throw new FormatError(`"${name}" must be ${what}`);
-    return value;
+  #objectsIn(list: unknown, name: string): Fields[] {
+    return listOf(list, name).map((item) => new Fields(item, this.#write));
   }
 }
 
 /** Go writes an empty list as null. */
-export function readList<T>(reader: JsonReader, read: (reader: JsonReader) => T): T[] {
-  const items: T[] = [];
-  if (reader.peek() === "n") reader.value();
-  else reader.elements(() => items.push(read(reader)));
-  return items;
+function listOf(value: unknown, name: string): readonly unknown[] {
+  if (value === undefined || value === null) return [];
+  if (Array.isArray(value)) return value;
+  throw misfit(name, "a list");
 }
 
 /** To spread after the known fields of a record that is being written. */

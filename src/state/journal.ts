@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { parseAddress } from "../addresses/parse.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
-import { JsonReader, type WritableJson, writeJson } from "../values/json.ts";
+import { type WritableJson, writeJson } from "../values/json.ts";
 import { Fields, FormatError, reasonOf } from "./fields.ts";
 import type { StateEdit } from "./recorder.ts";
 import { readResources, resourcesJson } from "./resources-json.ts";
@@ -56,12 +56,11 @@ function editJson(edit: StateEdit): WritableJson {
   }
 }
 
-function readEdit(reader: JsonReader): StateEdit {
-  const fields = new Fields(reader);
+function readEdit(fields: Fields): StateEdit {
   const kind = fields.oneOf("kind", ["put", "drop", "outputs", "checks", "notes"]);
   switch (kind) {
     case "put": {
-      const [instance] = readResources(new JsonReader(fields.raw("resources") ?? "[]")).values();
+      const [instance] = readResources(fields.objects("resources")).values();
       return instance ? { kind, instance } : { kind: "drop", address: parseAddress(fields.text("address")) };
     }
     case "drop":
@@ -69,7 +68,7 @@ function readEdit(reader: JsonReader): StateEdit {
     case "outputs":
       return { kind, outputs: readOutputs(fields.object("outputs")) };
     case "checks":
-      return { kind, checks: fields.list("checks", readCheck) };
+      return { kind, checks: fields.objects("checks").map(readCheck) };
     case "notes":
       return { kind, notes: readNotes(fields.object("notes")) };
   }
@@ -89,7 +88,7 @@ function recordJson(record: JournalRecord): WritableJson {
 }
 
 function readRecord(json: string): JournalRecord {
-  const fields = new Fields(json);
+  const fields = Fields.parse(json);
   const kind = fields.oneOf("kind", ["header", "begin", "commit", "snapshot"]);
   switch (kind) {
     case "header": {
@@ -102,10 +101,10 @@ function readRecord(json: string): JournalRecord {
     case "begin": {
       const doubt = fields.raw("doubt");
       const [action, address] = [fields.text("action"), fields.text("address")];
-      return { kind, action, address, doubt: doubt ? readDoubt(new Fields(doubt)) : undefined };
+      return { kind, action, address, doubt: doubt ? readDoubt(Fields.parse(doubt)) : undefined };
     }
     case "commit":
-      return { kind, edits: fields.list("edits", readEdit), settles: fields.count("settles", 0) || undefined };
+      return { kind, edits: fields.objects("edits").map(readEdit), settles: fields.count("settles", 0) || undefined };
     case "snapshot":
       return { kind, hash: fields.text("hash") };
   }

@@ -2,30 +2,29 @@ import { type Address, addressOf, blockOf, compareKeys, type Key, resourceId } f
 import { blockSet } from "../addresses/block-set.ts";
 import { parseModuleInstance } from "../addresses/parse.ts";
 import { formatProviderRef, type ProviderRef, parseProviderRef } from "../addresses/provider.ts";
-import { type JsonReader, RawJsonText, type WritableJson } from "../values/json.ts";
+import { JsonNumber, RawJsonText, type WritableJson } from "../values/json.ts";
 import type { Path, PathStep } from "../values/path.ts";
 import { compareText, normalizeText, sortedByKey } from "../values/text.ts";
-import { Fields, FormatError, readList, unknownMembers } from "./fields.ts";
-import type { RawJson, StoredInstance, StoredObject } from "./state.ts";
+import { type Fields, FormatError, unknownMembers } from "./fields.ts";
+import type { StoredInstance, StoredObject } from "./state.ts";
 
 // The "resources" of a state file. The journal spells instances the same way.
 
-function keyOf(text: RawJson | undefined): Key | undefined {
-  const key: unknown = JSON.parse(text ?? "null");
-  if (typeof key === "string") return normalizeText(key);
+function keyOf(written: unknown = null): Key | undefined {
+  if (typeof written === "string") return normalizeText(written);
+  const key = written instanceof JsonNumber ? Number(written.text) : written;
   return key === null || Number.isSafeInteger(key) ? (key as Key) : undefined;
 }
 
-function readStep(reader: JsonReader): PathStep | undefined {
-  const step = new Fields(reader);
+function readStep(step: Fields): PathStep | undefined {
   if (step.oneOf("type", ["get_attr", "index"]) === "get_attr") return { attribute: step.text("value") };
-  const key = keyOf(step.object("value").raw("value")) ?? null;
+  const key = keyOf(step.object("value").take("value")) ?? null;
   return key === null ? undefined : { key };
 }
 
 /** A step that picks an element of a set ends the path, which then covers the whole set. */
-function readPath(reader: JsonReader): Path {
-  const steps = readList(reader, readStep);
+function readPath(written: readonly Fields[]): Path {
+  const steps = written.map(readStep);
   const end = steps.indexOf(undefined);
   return steps.slice(0, end < 0 ? undefined : end).filter((step) => step !== undefined);
 }
@@ -47,8 +46,7 @@ function memoized<T>(compute: (text: string) => T): (text: string) => T {
 const makeParsers = () => ({
   module: memoized(parseModuleInstance),
   provider: memoized(parseProviderRef),
-  dependencies: memoized((text) => blockSet(new Fields(`{"dependencies":${text}}`).texts("dependencies"))),
-  sensitive: memoized((text) => new Fields(`{"paths":${text}}`).list("paths", readPath)),
+  dependencies: memoized((text) => blockSet(JSON.parse(text))),
 });
 
 type Parsers = ReturnType<typeof makeParsers>;
@@ -61,17 +59,19 @@ function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredOb
     );
   }
   if (!attributes?.startsWith("{")) throw new FormatError(`${id} has no attributes`);
-  const [identity, version] = [fields.raw("identity"), fields.count("identity_schema_version", 0)];
+  const identity = fields.raw("identity");
+  const version = fields.count("identity_schema_version", 0);
   const base64 = fields.text("private", "");
-  if (!/^[A-Za-z0-9+/]*={0,2}$/.test(base64)) throw new FormatError(`the private data of ${id} is not base64`);
+  if (base64 && !/^[A-Za-z0-9+/]*={0,2}$/.test(base64))
+    throw new FormatError(`the private data of ${id} is not base64`);
   return {
     attributes,
     schemaVersion: fields.count("schema_version", 0),
     identity: identity === undefined ? undefined : { version, json: identity },
     private: base64 ? Buffer.from(base64, "base64") : undefined,
     tainted: fields.oneOf("status", ["", "tainted"], "") === "tainted",
-    sensitive: parsers.sensitive(fields.raw("sensitive_attributes") ?? "[]"),
-    dependencies: parsers.dependencies(fields.raw("dependencies") ?? "[]"),
+    sensitive: fields.rows("sensitive_attributes").map(readPath),
+    dependencies: parsers.dependencies(JSON.stringify(fields.texts("dependencies"))),
     createBeforeDestroy: fields.flag("create_before_destroy"),
     unknownFields: fields.rest(),
   };
@@ -79,21 +79,18 @@ function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredOb
 
 const NONE_DEPOSED: ReadonlyMap<string, StoredObject> = new Map();
 
-function readResource(reader: JsonReader, into: Map<string, StoredInstance>, parsers: Parsers): void {
-  let objects: Fields[] = [];
-  const resource = new Fields(reader, (name) => {
-    if (name === "instances") objects = readList(reader, () => new Fields(reader));
-    return name === "instances";
-  });
+function readResource(resource: Fields, into: Map<string, StoredInstance>, parsers: Parsers): void {
   const module = parsers.module(resource.text("module", ""));
   const mode = resource.oneOf("mode", ["managed", "data"]);
   const block = blockOf(module.path, mode, resource.text("type"), resource.text("name"));
   const sharedProvider = resource.text("provider", "");
   // Old releases wrote this, and the keys say the same.
-  resource.raw("each");
+  resource.take("each");
+  const objects = resource.objects("instances");
+  const unknownFields = resource.rest();
 
   for (const fields of objects) {
-    const key = keyOf(fields.raw("index_key"));
+    const key = keyOf(fields.take("index_key"));
     if (key === undefined) throw new FormatError(`an "index_key" of ${block.id} is neither a string nor an index`);
     const address = addressOf(block, module, key);
     const provider = parsers.provider(fields.text("provider", sharedProvider));
@@ -106,15 +103,15 @@ function readResource(reader: JsonReader, into: Map<string, StoredInstance>, par
       provider,
       current: deposedKey ? current : object,
       deposed: deposedKey ? new Map([...deposed, [deposedKey, object]]) : deposed,
-      unknownFields: resource.rest(),
+      unknownFields,
     });
   }
 }
 
-export function readResources(reader: JsonReader): Map<string, StoredInstance> {
+export function readResources(resources: readonly Fields[]): Map<string, StoredInstance> {
   const instances = new Map<string, StoredInstance>();
   const parsers = makeParsers();
-  readList(reader, () => readResource(reader, instances, parsers));
+  for (const resource of resources) readResource(resource, instances, parsers);
   return instances;
 }
 

@@ -1,10 +1,10 @@
 import { parseAddress } from "../addresses/parse.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
 import { CodecError } from "../values/codec.ts";
-import { type JsonReader, parseJson, RawJsonText, type WritableJson } from "../values/json.ts";
+import { parseJson, RawJsonText, type WritableJson } from "../values/json.ts";
 import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../values/json-codec.ts";
 import { sortedByKey } from "../values/text.ts";
-import { Fields, unknownMembers } from "./fields.ts";
+import { type Fields, unknownMembers } from "./fields.ts";
 import type { CheckResult, DoubtfulCreate, Notes, StoredOutput } from "./state.ts";
 
 // The small sections of a state file: outputs, check results and plumb's own notes.
@@ -37,19 +37,16 @@ export const outputsJson = (outputs: ReadonlyMap<string, StoredOutput>): Writabl
 
 const STATUSES = ["pass", "fail", "error", "unknown"] as const;
 
-export function readCheck(reader: JsonReader): CheckResult {
-  const fields = new Fields(reader);
+export function readCheck(fields: Fields): CheckResult {
   return {
     kind: fields.oneOf("object_kind", ["resource", "output", "check", "var"]),
     id: fields.text("config_addr"),
     status: fields.oneOf("status", STATUSES),
-    objects: fields
-      .list("objects", (inner) => new Fields(inner))
-      .map((object) => ({
-        id: object.text("object_addr"),
-        status: object.oneOf("status", STATUSES),
-        messages: object.texts("failure_messages"),
-      })),
+    objects: fields.objects("objects").map((object) => ({
+      id: object.text("object_addr"),
+      status: object.oneOf("status", STATUSES),
+      messages: object.texts("failure_messages"),
+    })),
   };
 }
 
@@ -86,7 +83,7 @@ export const doubtJson = ({ address, planned, began }: DoubtfulCreate): Writable
 export function readNotes(fields: Fields): Notes {
   const partial = fields.object("partial_apply");
   return {
-    inDoubt: fields.list("in_doubt", (reader) => readDoubt(new Fields(reader))),
+    inDoubt: fields.objects("in_doubt").map(readDoubt),
     partialApply:
       partial.names.length > 0 ? { at: partial.text("at"), selection: partial.texts("selection") } : undefined,
   };

@@ -1,13 +1,14 @@
 import { LANGUAGE_VERSION } from "../addresses/release.ts";
 import { type Failure, failure } from "../diagnostics/diagnostic.ts";
 import { lineAt } from "../diagnostics/source.ts";
-import { JsonError, JsonReader, writeJson } from "../values/json.ts";
+import { JsonError, parseJson, writeJson } from "../values/json.ts";
 import { Fields, FormatError, reasonOf, unknownMembers } from "./fields.ts";
 import { readResources, resourcesJson } from "./resources-json.ts";
 import { checksJson, notesJson, outputsJson, readCheck, readNotes, readOutputs } from "./sections-json.ts";
 import type { State } from "./state.ts";
 
 const FORMAT_VERSION = 4;
+const INDENT = "  ";
 
 /** `name` says where the text came from, for the `Failure` that any flaw in it causes. */
 export function parseState(text: string, name: string): State {
@@ -28,20 +29,16 @@ export function parseState(text: string, name: string): State {
 }
 
 function decodeState(json: string): State {
-  let instances: State["instances"] = new Map();
-  const fields = new Fields(json, (name, reader) => {
-    if (name === "resources") instances = readResources(reader);
-    return name === "resources";
-  });
+  const fields = Fields.parse(json, INDENT);
   if (fields.count("version") !== FORMAT_VERSION || fields.names.includes("encrypted_data")) {
     throw new FormatError("it has another format");
   }
   return {
     lineage: fields.text("lineage", ""),
     serial: fields.count("serial", 0),
-    instances,
+    instances: readResources(fields.objects("resources")),
     outputs: readOutputs(fields.object("outputs")),
-    checks: fields.list("check_results", readCheck),
+    checks: fields.objects("check_results").map(readCheck),
     notes: readNotes(fields.object("plumb")),
     writtenBy: fields.text("terraform_version", "") || undefined,
     unknownFields: fields.rest(),
@@ -50,9 +47,7 @@ function decodeState(json: string): State {
 
 function isJson(json: string): boolean {
   try {
-    const reader = new JsonReader(json);
-    reader.raw();
-    reader.end();
+    parseJson(json);
     return true;
   } catch {
     return false;
@@ -62,7 +57,7 @@ function isJson(json: string): boolean {
 /** A sound file of another format explains a failure better than the first thing in it that did not fit. */
 function otherFormat(json: string, name: string): Failure | undefined {
   if (!json.trimStart().startsWith("{") || !isJson(json)) return undefined;
-  const fields = new Fields(json);
+  const fields = Fields.parse(json);
   const unsupported = (detail: string): Failure => failure("Unsupported state file format", `${name} ${detail}`);
   if (fields.raw("encrypted_data")) {
     return unsupported("is encrypted by OpenTofu, which plumb does not support. Turn the encryption off there first.");
@@ -86,5 +81,5 @@ export function formatState(state: State): string {
     plumb: notesJson(state.notes),
     ...unknownMembers(state.unknownFields),
   };
-  return `${writeJson(file, "  ")}\n`;
+  return `${writeJson(file, INDENT)}\n`;
 }

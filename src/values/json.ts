@@ -1,3 +1,5 @@
+import { MAX_JSON_DEPTH, parsePlain, writePlain } from "./json-plain.ts";
+
 /** A number whose text a double would change. */
 export class JsonNumber {
   readonly text: string;
@@ -41,16 +43,14 @@ export class JsonError extends Error {
   }
 }
 
-export const MAX_JSON_DEPTH = 1000;
-
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const SMALL_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 
-/** Reads one document from front to back, for callers that keep parts of it as text. */
-export class JsonReader {
+/** Reads any JSON without loss, and says where it is wrong. */
+class JsonReader {
   readonly #text: string;
   #at = 0;
   #depth = 0;
@@ -75,12 +75,12 @@ export class JsonReader {
     if (first === '"') return this.#string();
     if (first === "{") {
       const object = new Map<string, Json>();
-      this.members((key) => object.set(key, this.value()));
+      this.#members((key) => object.set(key, this.value()));
       return object;
     }
     if (first === "[") {
       const array: Json[] = [];
-      this.elements(() => array.push(this.value()));
+      this.#separated("[", "]", () => array.push(this.value()));
       return array;
     }
     const literal = first === "n" ? "null" : first === "t" ? "true" : "false";
@@ -95,17 +95,8 @@ export class JsonReader {
     return SMALL_INTEGER.test(digits) ? Number(digits) : new JsonNumber(digits);
   }
 
-  /** The next value, checked, as text without spaces between its tokens. */
-  raw(): string {
-    const first = this.peek();
-    const start = this.#at;
-    this.#skip();
-    const text = this.#text.slice(start, this.#at);
-    return first === "{" || first === "[" ? compact(text) : text;
-  }
-
   /** Reads an object. `read` must consume each member's value. */
-  members(read: (key: string) => void): void {
+  #members(read: (key: string) => void): void {
     this.#separated("{", "}", () => {
       if (this.peek() !== '"') throw this.#expected("a key in double quotes");
       const key = this.#string();
@@ -114,29 +105,9 @@ export class JsonReader {
     });
   }
 
-  /** Reads an array. `read` must consume each element. */
-  elements(read: () => void): void {
-    this.#separated("[", "]", read);
-  }
-
   end(): void {
     if (this.peek() !== "") throw this.#expected("the end of the text");
   }
-
-  readonly #skip = (): void => {
-    const first = this.peek();
-    if (first === '"') this.#passString();
-    else if (first === "{") this.#separated("{", "}", this.#skipMember);
-    else if (first === "[") this.#separated("[", "]", this.#skip);
-    else this.value();
-  };
-
-  readonly #skipMember = (): void => {
-    if (this.peek() !== '"') throw this.#expected("a key in double quotes");
-    this.#passString();
-    this.#consume(":");
-    this.#skip();
-  };
 
   #separated(open: string, close: string, read: () => void): void {
     this.#consume(open);
@@ -182,7 +153,18 @@ export class JsonReader {
   }
 }
 
+function fromPlain(plain: unknown): Json {
+  if (typeof plain === "number") return SMALL_INTEGER.test(String(plain)) ? plain : new JsonNumber(String(plain));
+  if (typeof plain !== "object" || plain === null) return plain as Json;
+  if (Array.isArray(plain)) return plain.map(fromPlain);
+  const object = new Map<string, Json>();
+  for (const key of Object.keys(plain)) object.set(key, fromPlain((plain as Record<string, unknown>)[key]));
+  return object;
+}
+
 export function parseJson(text: string): Json {
+  const plain = parsePlain(text);
+  if (plain !== undefined) return fromPlain(plain);
   const reader = new JsonReader(text);
   const json = reader.value();
   reader.end();
@@ -196,21 +178,6 @@ function closingQuote(text: string, start: number): number {
     at += code === BACKSLASH ? 2 : 1;
   }
   return at;
-}
-
-function compact(text: string): string {
-  const pieces: string[] = [];
-  let kept = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) at = closingQuote(text, at);
-    else if (code <= 0x20) {
-      if (at > kept) pieces.push(text.slice(kept, at));
-      kept = at + 1;
-    }
-  }
-  pieces.push(text.slice(kept));
-  return pieces.join("");
 }
 
 function indented(text: string, margin: string, indent: string): string {
@@ -242,11 +209,8 @@ function indented(text: string, margin: string, indent: string): string {
 }
 
 const PLAIN_TEXT = /^[ !#-%'-;=?-[\]-~]*$/;
-const UNSAFE_IN_HTML = /[<>&\u2028\u2029]/g;
-const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-const quoted = (text: string): string =>
-  PLAIN_TEXT.test(text) ? `"${text}"` : JSON.stringify(text.toWellFormed()).replace(UNSAFE_IN_HTML, unicodeEscape);
+const quoted = (text: string): string => (PLAIN_TEXT.test(text) ? `"${text}"` : writePlain(text.toWellFormed()));
 
 function written(json: WritableJson, margin: string, indent: string): string {
   if (typeof json === "string") return quoted(json);

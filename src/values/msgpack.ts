@@ -9,8 +9,9 @@ import {
   typeOfItem,
 } from "./codec.ts";
 import { aType } from "./describe.ts";
-import { JsonError, MAX_JSON_DEPTH, parseJson, writeJson } from "./json.ts";
+import { JsonError, parseJson, writeJson } from "./json.ts";
 import { typeFromJson, typeToJson } from "./json-codec.ts";
+import { MAX_JSON_DEPTH } from "./json-plain.ts";
 import { MsgpackReader, MsgpackWriter, type Token } from "./msgpack-wire.ts";
 import {
   exactDouble,

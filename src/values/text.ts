@@ -28,6 +28,8 @@ export function sortedByKey<T>(entries: Iterable<readonly [string, T]>): Readonl
   return map;
 }
 
+/** Spares most runs the milliseconds that the classes below take to compile. */
+const PLAIN_ASCII = /^[ !#-[\]-~]*$/;
 const NEEDS_ESCAPE = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 const SHORT_ESCAPES = new Map(Array.from('"\\\x07\b\f\n\r\t\v', (character, at) => [character, '"\\abfnrtv'[at]]));
 
@@ -40,4 +42,5 @@ function escaped(character: string): string {
 }
 
 /** In double quotes, with everything unprintable escaped, as Go's `%q` writes it. */
-export const quoteText = (text: string): string => `"${text.replace(NEEDS_ESCAPE, escaped)}"`;
+export const quoteText = (text: string): string =>
+  `"${PLAIN_ASCII.test(text) ? text : text.replace(NEEDS_ESCAPE, escaped)}"`;

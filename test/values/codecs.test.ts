@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { CodecError } from "../../src/values/codec.ts";
 import { identical } from "../../src/values/equality.ts";
-import { JsonError, JsonReader, parseJson, RawJsonText, writeJson } from "../../src/values/json.ts";
+import { JsonError, parseJson, RawJsonText, writeJson } from "../../src/values/json.ts";
 import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../src/values/json-codec.ts";
 import { decodeMsgpack, encodeMsgpack } from "../../src/values/msgpack.ts";
 import { dynamicType, listType, numberType, stringType } from "../../src/values/type.ts";
@@ -26,7 +26,7 @@ describe("JSON", () => {
     holds(fc.json(), (text) => {
       const indented = writeJson(parseJson(text), "  ");
       expect(JSON.parse(indented)).toEqual(JSON.parse(text));
-      expect(writeJson(new RawJsonText(new JsonReader(indented).raw()), "  ")).toBe(indented);
+      expect(writeJson(new RawJsonText(writeJson(parseJson(indented))), "  ")).toBe(indented);
     }));
 
   test("mangled text is refused exactly when the platform refuses it", () =>
@@ -37,8 +37,19 @@ describe("JSON", () => {
     expect(writeJson(parseJson(text))).toBe(text);
   });
 
+  test("a text reads the same with and without the spaces that keep it from the platform's parser", () =>
+    holds(mangled(fc.json(), jsonPiece), (text) => {
+      if (accepts(parseJson, text)) expect(parseJson(text)).toStrictEqual(parseJson(` ${text}`));
+    }));
+
+  test.each(["-0", "1e21", "1e+21", "1234567890123456", "0.5", '"\\ud800"', '{"2":1,"1":2}', '{"__proto__":[]}'])(
+    "%s is not changed by the platform's parser",
+    (text) => expect(writeJson(parseJson(text))).toBe(writeJson(parseJson(` ${text}`))),
+  );
+
   test("deep nesting is refused", () => {
     expect(() => parseJson("[".repeat(100_000))).toThrow(JsonError);
+    expect(() => parseJson("[".repeat(1001) + "]".repeat(1001))).toThrow(JsonError);
   });
 
   test("a type comes back the same", () => holds(type, (given) => typeFromJson(typeToJson(given)) === given));

@@ -17,11 +17,16 @@ const manifestPath = (site: Site): string => join(dataDir(site), "modules", "mod
 
 export function readManifest(site: Site): Manifest {
   try {
-    const records = new Fields(readFileSync(manifestPath(site), "utf8").trim() || "{}").list("Modules", (reader) => {
-      const fields = new Fields(reader);
-      const [source, version, directory] = [fields.text("Source", ""), fields.text("Version", ""), fields.text("Dir")];
-      return [fields.text("Key", ""), { source, version, directory }] as const;
-    });
+    const records = Fields.parse(readFileSync(manifestPath(site), "utf8").trim() || "{}")
+      .objects("Modules")
+      .map((fields) => {
+        const [source, version, directory] = [
+          fields.text("Source", ""),
+          fields.text("Version", ""),
+          fields.text("Dir"),
+        ];
+        return [fields.text("Key", ""), { source, version, directory }] as const;
+      });
     return new Map(records.filter(([key]) => key !== ""));
   } catch (caught) {
     const code = errorCode(caught);

@@ -1,7 +1,6 @@
 import { formatConstraints } from "../../addresses/version.ts";
 import { failure } from "../../diagnostics/diagnostic.ts";
 import { remember } from "../../graph/maps.ts";
-import { Fields } from "../../state/fields.ts";
 import type { Document } from "../network/http.ts";
 import { parseReply, type Services } from "../network/services.ts";
 import { newestAllowed } from "../newest.ts";
@@ -14,8 +13,8 @@ export type Resolved = { readonly version: string; readonly source: RemoteSource
 
 const versionsIn = (reply: Document): string[] =>
   parseReply(reply, (fields) => {
-    const [own] = fields.list("modules", (reader) => new Fields(reader));
-    return own?.list("versions", (reader) => new Fields(reader).text("version")) ?? [];
+    const [own] = fields.objects("modules");
+    return own?.objects("versions").map((entry) => entry.text("version")) ?? [];
   });
 
 /** OpenTofu's registry answers in the body, and others in a header. */

@@ -38,7 +38,7 @@ export async function tokenFor(
     },
   );
   try {
-    return new Fields(stdout).text("token", "") || undefined;
+    return Fields.parse(stdout).text("token", "") || undefined;
   } catch (caught) {
     // The reason may quote the token.
     reasonOf(caught);

@@ -12,7 +12,7 @@ export type ServiceId = "providers.v1" | "modules.v1";
 /** Reads a JSON reply. `read` throws a `FormatError` for what the protocol does not allow. */
 export function parseReply<T>({ url, body }: Document, read: (fields: Fields) => T): T {
   try {
-    return read(new Fields(body.toString()));
+    return read(Fields.parse(body.toString()));
   } catch (caught) {
     if (caught instanceof InstallError) throw caught;
     throw new InstallError(`the reply of ${shown(url)} does not follow the protocol: ${reasonOf(caught)}.`);

@@ -4,8 +4,8 @@ import { delimiter, join, resolve } from "node:path";
 import { formatSource, type ProviderSource } from "../../addresses/provider.ts";
 import { readText, writeAtomically } from "../../backends/files.ts";
 import { remember } from "../../graph/maps.ts";
-import { readList, reasonOf } from "../../state/fields.ts";
-import { JsonReader, writeJson } from "../../values/json.ts";
+import { FormatError, reasonOf } from "../../state/fields.ts";
+import { isJsonArray, parseJson, writeJson } from "../../values/json.ts";
 import { type InstallMethod, matchesPattern, type SourcePattern, userConfigDir } from "../cli-config.ts";
 import type { Installer } from "../installer.ts";
 import { dataDir, homeDir, type Site } from "../places.ts";
@@ -79,7 +79,9 @@ async function pluginDirsInForce(site: Site, given: readonly string[] | undefine
   }
   const text = (await readText(path)) ?? "[]";
   try {
-    return readList(new JsonReader(text), (reader) => String(reader.value()));
+    const listed = parseJson(text) ?? [];
+    if (isJsonArray(listed)) return listed.map(String);
+    throw new FormatError("a list is expected");
   } catch (caught) {
     throw new InstallError(`${path} is damaged (${reasonOf(caught)}). Give -plugin-dir again.`);
   }

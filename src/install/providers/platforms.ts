@@ -80,7 +80,10 @@ export async function lockPlatforms(job: Job, needs: readonly Need[]): Promise<b
 /** What an earlier run recorded, which saves unpacking its archives again. */
 function recordedHashes(index: string | undefined, platform: string): string[] {
   try {
-    return new Fields(index ?? "{}").object("archives").object(platform).texts("hashes");
+    return Fields.parse(index ?? "{}")
+      .object("archives")
+      .object(platform)
+      .texts("hashes");
   } catch (caught) {
     reasonOf(caught);
     return [];

@@ -1,6 +1,5 @@
 import { OPENTOFU_REGISTRY, type ProviderSource, shortSource } from "../../addresses/provider.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
-import { Fields } from "../../state/fields.ts";
 import type { Installer } from "../installer.ts";
 import { type Document, webUrl } from "../network/http.ts";
 import { parseReply } from "../network/services.ts";
@@ -17,7 +16,10 @@ const readDownload = (reply: Document) =>
     url: webUrl(fields.text("download_url"), reply.url),
     sumsUrl: webUrl(fields.text("shasums_url"), reply.url),
     signatureAddress: fields.text("shasums_signature_url", ""),
-    keys: fields.object("signing_keys").list("gpg_public_keys", (key) => new Fields(key).text("ascii_armor")),
+    keys: fields
+      .object("signing_keys")
+      .objects("gpg_public_keys")
+      .map((key) => key.text("ascii_armor")),
   }));
 
 type Download = ReturnType<typeof readDownload>;
@@ -94,7 +96,10 @@ export function originRegistries(installer: Installer): Origin {
         for (const text of fields.texts("warnings")) {
           installer.warn(warning("Additional provider information from registry", `${shortSource(source)}: ${text}`));
         }
-        return fields.list("versions", (entry) => new Fields(entry).text("version")).filter(isVersionName);
+        return fields
+          .objects("versions")
+          .map((entry) => entry.text("version"))
+          .filter(isVersionName);
       });
     },
     async release(source, version, platform) {
