@@ -25,11 +25,11 @@ function agrees(config: Value, stored: Value): boolean {
     return items.length === config.items.length && config.items.every(fits);
   }
   if (config.kind !== "mapping") return config.kind !== "unknown" && identical(config, stored);
-  const size = stored.kind === "mapping" ? stored.entries.size : 0;
-  return (
-    size === config.entries.size &&
-    [...config.entries].every(([key, part]) => agrees(part, partAt(stored, key) ?? nullValue()))
-  );
+  let fits = (stored.kind === "mapping" ? stored.entries.size : 0) === config.entries.size;
+  config.entries.forEach((part, key) => {
+    fits &&= part.kind === "null" || agrees(part, partAt(stored, key) ?? nullValue());
+  });
+  return fits;
 }
 
 async function differsFrom(scope: Scope, instance: Instance, stored: Value): Promise<boolean> {

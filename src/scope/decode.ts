@@ -15,6 +15,7 @@ import {
   mapValue,
   nullValue,
   numberValue,
+  objectOfFields,
   objectValue,
   setValue,
   stringValue,
@@ -145,11 +146,14 @@ export function decodeBody(body: Body, schema: BlockSchema, context: Context, ma
   const layout = layoutOf(body, schema);
   const problems = new Problems();
   const fields = new Map<string, Value>();
-  for (const [name, attribute] of schema.attributes) {
-    const written = layout.attributes.get(name);
-    const value = written && problems.attempt(() => decodeAttribute(written, attribute, context));
-    fields.set(name, value ? withMarks(value, marks) : nullValue(attribute.type));
-  }
+  // Filled first, so that the fields are in key order whatever order they are decoded in.
+  if (schema.type.kind === "object")
+    schema.type.attributes.forEach((type, name) => void fields.set(name, nullValue(type)));
+  layout.attributes.forEach((written, name) => {
+    const attribute = schema.attributes.get(name);
+    const value = attribute && problems.attempt(() => decodeAttribute(written, attribute, context));
+    if (value) fields.set(name, withMarks(value, marks));
+  });
   for (const [type, { nested, written }] of layout.blocks) {
     problems.attempt(() => {
       const all = written.flatMap((block) => decodeWritten(block, nested.schema, context, marks));
@@ -158,5 +162,5 @@ export function decodeBody(body: Body, schema: BlockSchema, context: Context, ma
     });
   }
   problems.throwIfFailed();
-  return objectValue(fields);
+  return objectOfFields(fields);
 }

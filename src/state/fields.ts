@@ -39,9 +39,9 @@ export class Fields {
   readonly #members: Record<string, unknown>;
   readonly #write: Writer;
 
-  /** Any layout is read. The one that `indent` gives is read fastest. */
-  static parse(text: string, indent = ""): Fields {
-    const plain = parsePlain(text.endsWith("\n") ? text.slice(0, -1) : text, indent);
+  /** Text that is laid out as Go does it with `indent` is read many times faster. */
+  static parse(text: string, indent?: string): Fields {
+    const plain = indent ? parsePlain(text.endsWith("\n") ? text.slice(0, -1) : text, indent) : undefined;
     return plain === undefined ? new Fields(parseJson(text), writeExact) : new Fields(plain, writePlain);
   }
 

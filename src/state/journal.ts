@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import { parseAddress } from "../addresses/parse.ts";
 import { failure } from "../diagnostics/diagnostic.ts";
 import { type WritableJson, writeJson } from "../values/json.ts";
@@ -38,8 +38,7 @@ export type JournalRecord =
 const CHECKSUM_LENGTH = 16;
 
 /** Empty for no text at all. */
-export const hashOf = (text: string | undefined): string =>
-  text ? createHash("sha256").update(text).digest("hex") : "";
+export const hashOf = (text: string | undefined): string => (text ? digest("sha256", text) : "");
 
 function editJson(edit: StateEdit): WritableJson {
   switch (edit.kind) {

@@ -4,11 +4,13 @@ import { normalizeText } from "./text.ts";
 import { conformsTo, type Type } from "./type.ts";
 import { unify } from "./unify.ts";
 import {
+  describes,
   listValue,
   mappingValue,
   mapValue,
   nullValue,
-  objectValue,
+  objectOfFields,
+  recentTypeOf,
   sequenceValue,
   setValue,
   tupleValue,
@@ -72,12 +74,14 @@ export function assembleSequence(type: Type, items: readonly Value[]): Value {
   return type.hasDynamic ? tupleValue(items) : sequenceValue(type, items);
 }
 
-/** Attributes that are missing become null. */
+/** Attributes that are missing become null. The map may become part of the value. */
 export function assembleMapping(type: Type, entries: ReadonlyMap<string, Value>): Value {
   if (type.kind === "object") {
+    const known = type.hasDynamic ? recentTypeOf(entries) : describes(type, entries) ? type : undefined;
+    if (known && entries.size === type.attributes.size) return mappingValue(known, entries);
     const complete = new Map<string, Value>();
     for (const [name, part] of type.attributes) complete.set(name, entries.get(name) ?? nullValue(part));
-    return type.hasDynamic ? objectValue(complete) : mappingValue(type, complete);
+    return type.hasDynamic ? objectOfFields(complete) : mappingValue(type, complete);
   }
   const [element, parts] = agreeing(typeOfEntry(type, ""), [...entries.values()]);
   return mapValue(

@@ -9,7 +9,8 @@ import {
   typeOfItem,
 } from "./codec.ts";
 import { aType } from "./describe.ts";
-import { isJsonArray, isJsonObject, type Json, JsonNumber } from "./json.ts";
+import { isJsonArray, isJsonObject, type Json, JsonNumber, parseJson } from "./json.ts";
+import { type PlainJson, parseUnordered } from "./json-plain.ts";
 import { formatNumber, isInfinite, parseNumber } from "./number.ts";
 import { compareText, normalizeText } from "./text.ts";
 import {
@@ -43,18 +44,31 @@ export function typeToJson(type: Type): Json {
   }
 }
 
-const NAMED_TYPES = new Map<Json, Type>([stringType, numberType, boolType, dynamicType].map((t) => [t.kind, t]));
+type Decodable = Json | PlainJson;
+type Members = Readonly<Record<string, Decodable>>;
+
+const isList = (json: Decodable): json is readonly Json[] | readonly PlainJson[] => Array.isArray(json);
+
+function membersOf(json: Decodable): Members | undefined {
+  if (json instanceof Map) return Object.fromEntries(json);
+  return typeof json !== "object" || !json || isList(json) || json instanceof JsonNumber
+    ? undefined
+    : (json as Members);
+}
+
+const NAMED_TYPES = new Map<Decodable, Type>([stringType, numberType, boolType, dynamicType].map((t) => [t.kind, t]));
 
 /** Throws a `CodecError` for anything that is not a type. */
-export function typeFromJson(json: Json): Type {
+export function typeFromJson(json: Decodable): Type {
   const named = NAMED_TYPES.get(json);
   if (named) return named;
-  const [kind, inner = null, optional = []] = isJsonArray(json) ? json : [];
+  const [kind, inner = null, optional = []] = isList(json) ? json : [];
   if (kind === "list" || kind === "set" || kind === "map") return collectionType(kind, typeFromJson(inner));
-  if (kind === "tuple" && isJsonArray(inner)) return tupleType(inner.map(typeFromJson));
-  if (kind === "object" && isJsonObject(inner) && isJsonArray(optional)) {
+  if (kind === "tuple" && isList(inner)) return tupleType(inner.map(typeFromJson));
+  const attributes = membersOf(inner);
+  if (kind === "object" && attributes && isList(optional)) {
     return objectType(
-      Array.from(inner, ([name, part]) => [normalizeText(name), typeFromJson(part)]),
+      Object.entries(attributes).map(([name, part]) => [normalizeText(name), typeFromJson(part)]),
       new Set(optional.filter((name) => typeof name === "string")),
     );
   }
@@ -119,9 +133,15 @@ const numberJson = (text: string): Json => (text === "0" ? 0 : new JsonNumber(te
 /** Missing attributes are null, and primitives convert where they can. Any other misfit is a `CodecError`. */
 export const valueFromJson = (json: Json, type: Type): Revealed => reveal(decode(json, withoutOptional(type)));
 
-function decode(json: Json, type: Type): Value {
+/** The same for text that has been read as JSON before, such as the attributes of a stored object. */
+export const valueFromStoredJson = (text: string, type: Type): Revealed =>
+  reveal(decode(parseUnordered(text) ?? parseJson(text), withoutOptional(type)));
+
+function decode(json: Decodable, type: Type): Value {
   if (json === null) return nullValue(type);
-  if (isJsonArray(json)) {
+  if (typeof json !== "object") return decodePrimitive(String(json), type);
+  if (json instanceof JsonNumber) return decodePrimitive(json.text, type);
+  if (isList(json)) {
     if (type.kind !== "list" && type.kind !== "set" && type.kind !== "tuple") throw misfit(type);
     const items = json.map((item, key) => {
       try {
@@ -132,18 +152,19 @@ function decode(json: Json, type: Type): Value {
     });
     return assembleSequence(type, items);
   }
-  if (!isJsonObject(json)) return decodePrimitive(json instanceof JsonNumber ? json.text : String(json), type);
+  const members = membersOf(json) ?? {};
+  const names = Object.keys(members);
   if (type.kind === "dynamic") {
-    const [value, ownType] = [json.get("value"), json.get("type")];
-    if (value === undefined || ownType === undefined || json.size > 2) throw misfit(type);
+    const { value, type: ownType } = members;
+    if (value === undefined || ownType === undefined || names.length > 2) throw misfit(type);
     return decode(value, withoutOptional(typeFromJson(ownType)));
   }
   if (type.kind !== "map" && type.kind !== "object") throw misfit(type);
   const entries = new Map<string, Value>();
-  for (const [written, item] of json) {
+  for (const written of names) {
     const key = normalizeText(written);
     try {
-      entries.set(key, decode(item, typeOfEntry(type, key)));
+      entries.set(key, decode(members[written] ?? null, typeOfEntry(type, key)));
     } catch (caught) {
       throw inside(stepInto(type, key), caught);
     }

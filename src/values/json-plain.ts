@@ -3,6 +3,8 @@
 
 export const MAX_JSON_DEPTH = 1000;
 
+export type PlainJson = null | boolean | string | number | readonly PlainJson[] | { readonly [key: string]: PlainJson };
+
 const UNSAFE_IN_HTML = /[<>&\u2028\u2029]/g;
 const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
@@ -10,23 +12,21 @@ const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(
 export const writePlain = (plain: unknown, indent = ""): string =>
   JSON.stringify(plain, null, indent).replace(UNSAFE_IN_HTML, unicodeEscape);
 
-/** Each level takes two brackets, and in indented text one more indent. */
-const mayBeTooDeep = (text: string, indent: string): boolean =>
-  text.length > 2 * MAX_JSON_DEPTH && (!indent || text.includes(`\n${indent.repeat(MAX_JSON_DEPTH)}`));
-
-function isTooDeep(plain: unknown, depth: number): boolean {
-  if (typeof plain !== "object" || plain === null) return false;
-  return depth > MAX_JSON_DEPTH || Object.values(plain).some((part) => isTooDeep(part, depth + 1));
-}
-
 /** Plain objects and arrays, if `writePlain` would make exactly this text of them. Otherwise undefined. */
-export function parsePlain(text: string, indent = ""): unknown {
+export function parsePlain(text: string, indent: string): PlainJson | undefined {
+  // Half of a surrogate pair would survive the round trip, and is not a character.
+  if (text.includes("\\ud") || text.includes(`\n${indent.repeat(MAX_JSON_DEPTH)}`)) return undefined;
   try {
-    const plain: unknown = JSON.parse(text);
-    // Half of a surrogate pair would survive the round trip, and is not a character.
-    const isExact = !text.includes("\\ud") && writePlain(plain, indent) === text;
-    return isExact && !(mayBeTooDeep(text, indent) && isTooDeep(plain, 1)) ? plain : undefined;
+    const plain: PlainJson = JSON.parse(text);
+    return writePlain(plain, indent) === text ? plain : undefined;
   } catch {
     return undefined;
   }
 }
+
+/** A number that is not a short integer, or half of a surrogate pair. It may also match inside a string. */
+const DELICATE = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])|\\u[dD]/;
+
+/** The same for JSON that is known to be valid, and whose order of keys does not matter. */
+export const parseUnordered = (text: string): PlainJson | undefined =>
+  DELICATE.test(text) ? undefined : JSON.parse(text);

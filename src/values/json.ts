@@ -1,4 +1,4 @@
-import { MAX_JSON_DEPTH, parsePlain, writePlain } from "./json-plain.ts";
+import { MAX_JSON_DEPTH, writePlain } from "./json-plain.ts";
 
 /** A number whose text a double would change. */
 export class JsonNumber {
@@ -153,18 +153,7 @@ class JsonReader {
   }
 }
 
-function fromPlain(plain: unknown): Json {
-  if (typeof plain === "number") return SMALL_INTEGER.test(String(plain)) ? plain : new JsonNumber(String(plain));
-  if (typeof plain !== "object" || plain === null) return plain as Json;
-  if (Array.isArray(plain)) return plain.map(fromPlain);
-  const object = new Map<string, Json>();
-  for (const key of Object.keys(plain)) object.set(key, fromPlain((plain as Record<string, unknown>)[key]));
-  return object;
-}
-
 export function parseJson(text: string): Json {
-  const plain = parsePlain(text);
-  if (plain !== undefined) return fromPlain(plain);
   const reader = new JsonReader(text);
   const json = reader.value();
   reader.end();

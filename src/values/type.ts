@@ -96,7 +96,12 @@ export function conformsTo(type: Type, wanted: Type): boolean {
   if (type === wanted || wanted.kind === "dynamic") return true;
   if (type.kind !== wanted.kind || !wanted.hasDynamic) return false;
   if (type.kind === "object" && wanted.kind === "object") {
-    for (const name of type.attributes.keys()) if (!wanted.attributes.has(name)) return false;
+    let conforms = type.attributes.size === wanted.attributes.size;
+    wanted.attributes.forEach((wantedPart, name) => {
+      const part = type.attributes.get(name);
+      conforms &&= part !== undefined && conformsTo(part, wantedPart);
+    });
+    return conforms;
   }
   const [parts, wantedParts] = [partTypes(type), partTypes(wanted)];
   return parts.length === wantedParts.length && parts.every((part, at) => conformsTo(part, wantedParts[at] ?? part));

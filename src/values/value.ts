@@ -61,13 +61,14 @@ export type Value = {
 
 export type ValueOf<Kind extends Value["kind"]> = Extract<Value, { kind: Kind }>;
 
-export const nullValue = (type: Type = dynamicType): Value => ({
-  kind: "null",
-  type,
-  marks: 0,
-  deepMarks: 0,
-  whollyKnown: true,
-});
+/** By the id of the type. Most attributes of most objects are null. */
+const nulls: Value[] = [];
+
+export function nullValue(type: Type = dynamicType): Value {
+  const value = nulls[type.id] ?? { kind: "null", type, marks: 0, deepMarks: 0, whollyKnown: true };
+  nulls[type.id] = value;
+  return value;
+}
 
 export const unknownValue = (type: Type = dynamicType, refinement?: Refinement): Value => ({
   kind: "unknown",
@@ -143,29 +144,37 @@ export function setValue(element: Type, items: readonly Value[]): Value {
 export const mapValue = (element: Type, entries: Iterable<readonly [string, Value]>): Value =>
   mappingValue(mapType(element), sortedByKey(entries));
 
-function describes(type: Type, entries: ReadonlyMap<string, Value>): boolean {
+/** Whether these are the attributes of a type, in its order. */
+export function describes(type: Type, entries: ReadonlyMap<string, Value>): boolean {
   if (type.kind !== "object" || type.attributes.size !== entries.size) return false;
-  const names = entries.keys();
-  for (const [name, part] of type.attributes) {
-    if (names.next().value !== name || entries.get(name)?.type !== part) return false;
-  }
-  return true;
+  const names = type.attributes.keys();
+  let fits = true;
+  entries.forEach((part, name) => {
+    fits &&= names.next().value === name && type.attributes.get(name) === part.type;
+  });
+  return fits;
 }
 
 /** By their first attribute. The instances of a block make the same few types over and over, and interning is slow. */
 const recentObjectTypes = new Map<string | undefined, Type[]>();
 const MOST_RECENT = 4;
 
-export function objectValue(entries: Iterable<readonly [string, Value]>): Value {
-  const given = new Map(entries);
-  const first = given.keys().next().value;
-  const recent = recentObjectTypes.get(first) ?? [];
-  for (const type of recent) if (describes(type, given)) return mappingValue(type, given);
-  const sorted = sortedByKey(given);
+export const recentTypeOf = (fields: ReadonlyMap<string, Value>): Type | undefined =>
+  recentObjectTypes.get(fields.keys().next().value)?.find((type) => describes(type, fields));
+
+/** The map may become part of the value. It is fastest if it is in key order. */
+export function objectOfFields(fields: ReadonlyMap<string, Value>): Value {
+  const known = recentTypeOf(fields);
+  if (known) return mappingValue(known, fields);
+  const sorted = sortedByKey(fields);
   const type = objectType(Array.from(sorted, ([name, item]) => [name, item.type]));
-  recentObjectTypes.set(first, [type, ...recent.slice(0, MOST_RECENT - 1)]);
+  const first = sorted.keys().next().value;
+  const others = recentObjectTypes.get(first)?.filter((other) => other !== type) ?? [];
+  recentObjectTypes.set(first, [type, ...others.slice(0, MOST_RECENT - 1)]);
   return mappingValue(type, sorted);
 }
+
+export const objectValue = (entries: Iterable<readonly [string, Value]>): Value => objectOfFields(new Map(entries));
 
 export const withMarks = (value: Value, marks: Marks): Value =>
   (value.marks | marks) === value.marks

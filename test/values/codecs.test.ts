@@ -3,7 +3,14 @@ import { describe, expect, test } from "vitest";
 import { CodecError } from "../../src/values/codec.ts";
 import { identical } from "../../src/values/equality.ts";
 import { JsonError, parseJson, RawJsonText, writeJson } from "../../src/values/json.ts";
-import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../src/values/json-codec.ts";
+import {
+  typeFromJson,
+  typeToJson,
+  valueFromJson,
+  valueFromStoredJson,
+  valueToJson,
+} from "../../src/values/json-codec.ts";
+import { parsePlain, writePlain } from "../../src/values/json-plain.ts";
 import { decodeMsgpack, encodeMsgpack } from "../../src/values/msgpack.ts";
 import { dynamicType, listType, numberType, stringType } from "../../src/values/type.ts";
 import { unknownValue } from "../../src/values/value.ts";
@@ -37,15 +44,22 @@ describe("JSON", () => {
     expect(writeJson(parseJson(text))).toBe(text);
   });
 
-  test("a text reads the same with and without the spaces that keep it from the platform's parser", () =>
-    holds(mangled(fc.json(), jsonPiece), (text) => {
-      if (accepts(parseJson, text)) expect(parseJson(text)).toStrictEqual(parseJson(` ${text}`));
+  test("the platform's parser is used only where it loses nothing", () =>
+    holds(fc.json(), (text) => {
+      const indented = writeJson(parseJson(text), "  ");
+      const plain = parsePlain(indented, "  ");
+      if (plain !== undefined) expect(writePlain(plain)).toBe(writeJson(parseJson(text)));
     }));
 
-  test.each(["-0", "1e21", "1e+21", "1234567890123456", "0.5", '"\\ud800"', '{"2":1,"1":2}', '{"__proto__":[]}'])(
-    "%s is not changed by the platform's parser",
-    (text) => expect(writeJson(parseJson(text))).toBe(writeJson(parseJson(` ${text}`))),
+  test.each(["-0", "1.10", "9007199254740993", '"\\ud800"', '{\n  "2": 1,\n  "1": 2\n}', '{\n  "a": 1,\n  "a": 2\n}'])(
+    "%j is kept from the platform's parser",
+    (text) => expect(parsePlain(text, "  ")).toBeUndefined(),
   );
+
+  test("stored text gives the value that the exact parser gives", () =>
+    holds(knownValue, (value) =>
+      identical(valueFromStoredJson(writeJson(valueToJson(value, dynamicType)), dynamicType), value),
+    ));
 
   test("deep nesting is refused", () => {
     expect(() => parseJson("[".repeat(100_000))).toThrow(JsonError);

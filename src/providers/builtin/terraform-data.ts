@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { CodecError } from "../../values/codec.ts";
 import { identical } from "../../values/equality.ts";
 import { isJsonObject, parseJson } from "../../values/json.ts";
-import { impliedType, valueFromJson } from "../../values/json-codec.ts";
+import { impliedType, valueFromJson, valueFromStoredJson } from "../../values/json-codec.ts";
 import { type Path, partAt } from "../../values/path.ts";
 import { unknownNotNull } from "../../values/refinement.ts";
 import { dynamicType, stringType } from "../../values/type.ts";
@@ -85,9 +85,13 @@ export const importData = (id: Value): Revealed => objectOf({ ...fieldsOf(nullVa
 
 /** Attributes that a later release added are passed over while they hold nothing. */
 export function readStoredData(text: string): Revealed {
-  const json = parseJson(text);
-  const filled = isJsonObject(json) ? new Map([...json].filter(([, part]) => part !== null)) : json;
-  return valueFromJson(filled, dataSchema.block.type);
+  try {
+    return valueFromStoredJson(text, dataSchema.block.type);
+  } catch (caught) {
+    const json = parseJson(text);
+    if (!isJsonObject(json)) throw caught;
+    return valueFromJson(new Map([...json].filter(([, part]) => part !== null)), dataSchema.block.type);
+  }
 }
 
 /** The triggers become an object, which is what the same braces mean in `triggers_replace`. */

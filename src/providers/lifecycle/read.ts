@@ -1,8 +1,7 @@
 import type { ProviderSource } from "../../addresses/provider.ts";
 import { Failure } from "../../diagnostics/diagnostic.ts";
 import type { StoredObject } from "../../state/state.ts";
-import { parseJson } from "../../values/json.ts";
-import { valueFromJson } from "../../values/json-codec.ts";
+import { valueFromStoredJson } from "../../values/json-codec.ts";
 import { formatPath } from "../../values/path.ts";
 import { type Revealed, reveal, type Value } from "../../values/value.ts";
 import { normalizeLegacy, withoutWriteOnly, writeOnlyPaths } from "../rules/objects.ts";
@@ -25,7 +24,7 @@ async function upgradeIdentity(channel: Channel, { identity }: StoredObject): Pr
   if (!identity || !schema.identity) return undefined;
   if (identity.version !== schema.identity.version)
     return accept(await provider.upgradeIdentity(type, identity), blame).value;
-  return valueFromJson(parseJson(identity.json), schema.identity.block.type);
+  return valueFromStoredJson(identity.json, schema.identity.block.type);
 }
 
 /** A stored object under the provider's present schema. The provider is asked even when the version is current. */

@@ -1,8 +1,8 @@
 import { failure } from "../../diagnostics/diagnostic.ts";
 import type { StoredObject } from "../../state/state.ts";
 import { CodecError } from "../../values/codec.ts";
-import { parseJson, writeJson } from "../../values/json.ts";
-import { valueFromJson, valueToJson } from "../../values/json-codec.ts";
+import { writeJson } from "../../values/json.ts";
+import { valueFromStoredJson, valueToJson } from "../../values/json-codec.ts";
 import { markedPaths, markPaths, type Path } from "../../values/path.ts";
 import type { Type } from "../../values/type.ts";
 import { nullValue, type Revealed, reveal, SENSITIVE, type Value } from "../../values/value.ts";
@@ -38,10 +38,10 @@ export const markedLike = (schema: BlockSchema, value: Value, sent: Value): Valu
 /** For an object that was stored under this schema. One from an older schema needs its provider to upgrade it. */
 export function decodeStored(object: StoredObject, schema: ResourceSchema): LiveObject {
   try {
-    const value = valueFromJson(parseJson(object.attributes), schema.block.type);
+    const value = valueFromStoredJson(object.attributes, schema.block.type);
     const identity =
       object.identity && object.identity.version === schema.identity?.version
-        ? valueFromJson(parseJson(object.identity.json), schema.identity.block.type)
+        ? valueFromStoredJson(object.identity.json, schema.identity.block.type)
         : undefined;
     return { value: marked(schema.block, value, object.sensitive), private: object.private, identity };
   } catch (caught) {

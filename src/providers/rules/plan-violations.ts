@@ -36,18 +36,22 @@ function checkPresence({ path, config, planned }: Place): string[] | undefined {
 }
 
 function checkObject(schema: BlockSchema, place: Place): string[] {
-  return (
-    checkPresence(place) ?? [
-      ...[...schema.attributes].flatMap(([attribute, own]) => checkAttribute(own, descend(place, { attribute }))),
-      ...[...schema.blocks].flatMap(([attribute, own]) => checkNested(own, descend(place, { attribute }))),
-    ]
-  );
+  const absent = checkPresence(place);
+  if (absent) return absent;
+  const found: string[] = [];
+  schema.attributes.forEach((own, attribute) => {
+    const isAsConfigured = !own.writeOnly && same(partOf(place.planned, attribute), partOf(place.config, attribute));
+    if (!isAsConfigured) found.push(...checkAttribute(own, descend(place, { attribute })));
+  });
+  return [
+    ...found,
+    ...[...schema.blocks].flatMap(([attribute, own]) => checkNested(own, descend(place, { attribute }))),
+  ];
 }
 
 function checkAttribute(attribute: AttributeSchema, place: Place): string[] {
   const { path, prior, config, planned } = place;
   if (attribute.writeOnly) return planned.kind === "null" ? [] : [violation(path, "is write-only, but was planned")];
-  if (same(planned, config)) return [];
   if (config.kind === "null") {
     return attribute.computed ? [] : [violation(path, "is neither set nor computed, but was planned with a value")];
   }
