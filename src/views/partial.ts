@@ -3,7 +3,7 @@ import { type Change, hasChanges, type Plan, type Selection } from "../plan/plan
 import { counted, someOf } from "./prose.ts";
 import type { Style } from "./style.ts";
 
-const MOST_MATCHES = 20;
+const MOST_NAMED = 20;
 
 const doesSomething = ({ action, importing, movedFrom }: Change): boolean =>
   action !== "no-op" || importing !== undefined || movedFrom !== undefined;
@@ -20,7 +20,7 @@ function patternLines({ targets, matched }: Selection): string[] {
   const flag = targets.length > 0 ? "-target" : "-exclude";
   return [...matched]
     .filter(([typed, ids]) => typed.includes("*") && ids.length > 0)
-    .map(([typed, ids]) => `${flag}=${typed} matches ${someOf(ids, MOST_MATCHES)}`);
+    .map(([typed, ids]) => `${flag}=${typed} matches ${someOf(ids, MOST_NAMED)}`);
 }
 
 /** Only what changes needs an explanation. */
@@ -40,9 +40,15 @@ function inclusionLines({ changes }: Plan, { targets, pulledIn }: Selection, mat
 
 function omissionLines({ leftOut, leftBehind }: Selection): string[] {
   const differing = leftOut.filter(({ differs }) => differs).map(({ id }) => id);
-  const behind = leftBehind.map(
-    ({ id, uses, replaced }) =>
-      `Left behind: ${id} uses an object that is being ${replaced ? "replaced" : "destroyed"} (${uses})`,
+  const behind = Array.from(
+    groupBy(leftBehind, ({ uses }) => uses),
+    ([uses, users]) => {
+      const who = `${someOf(
+        users.map(({ id }) => id),
+        MOST_NAMED,
+      )} ${users.length === 1 ? "uses" : "use"}`;
+      return `Left behind: ${who} an object that is being ${users[0]?.replaced ? "replaced" : "destroyed"} (${uses})`;
+    },
   );
   return [
     ...(differing.length > 0 ? [`Left out, with changes in the configuration: ${someOf(differing, 1)}`] : []),

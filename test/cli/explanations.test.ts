@@ -43,6 +43,19 @@ describe("a partial plan", () => {
     );
   });
 
+  test("names what is left behind in one line for each object that goes", () => {
+    const { apply, must } = project(`
+      resource "terraform_data" "base" {}
+      resource "terraform_data" "user" {
+        count = 30
+        input = terraform_data.base.id
+      }`);
+    apply();
+    const { stdout } = must("plan", "-target=terraform_data.base", "-replace=terraform_data.base");
+    expect(stdout.match(/Left behind/g)).toHaveLength(1);
+    expect(stdout).toContain("terraform_data.user[19] and 10 more use an object that is being replaced");
+  });
+
   test("is never made from an empty file of targets, which would select everything", () => {
     const { run } = project({ "main.tf": network(1), "none.list": "# nothing yet\n" });
     expect(run("plan", "-target-file=none.list")).toMatchObject({

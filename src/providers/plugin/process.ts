@@ -1,5 +1,5 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
@@ -26,6 +26,12 @@ function commandFor(executable: string, env: Environment): readonly [string, str
   const survivesShell = Object.keys(env).every((name) => /^[A-Za-z_]\w*$/.test(name));
   return HAS_SHELL && survivesShell ? ["/bin/sh", ["-c", SHIELD, executable]] : [executable, []];
 }
+
+const LARGE_PROVIDER_BYTES = 100 * 2 ** 20;
+
+/** Go's default is 100. At 400 a large provider needs about 40% less CPU, but a small one gains nothing past 200. */
+const heapGrowthFor = (executable: string): string =>
+  (statSync(executable, { throwIfNoEntry: false })?.size ?? 0) > LARGE_PROVIDER_BYTES ? "400" : "200";
 
 /** Its mode, 0700, is all that keeps other users from a provider that holds credentials. */
 function makeSocketDirectory({ TMPDIR }: Environment): string {
@@ -61,9 +67,9 @@ export class PluginProcess {
 
   constructor(options: PluginOptions, clientCertificate: string | undefined) {
     const socketDirectory = makeSocketDirectory(options.env);
+    const executable = resolve(options.directory, options.executable);
     const env = {
-      // Trades memory for about 40% less CPU in large providers.
-      GOGC: "400",
+      GOGC: heapGrowthFor(executable),
       ...logSettings(options),
       ...options.env,
       TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
@@ -72,7 +78,7 @@ export class PluginProcess {
       PLUGIN_CLIENT_CERT: clientCertificate,
     };
     const watch = startWatchdog(socketDirectory);
-    const [command, args] = commandFor(resolve(options.directory, options.executable), env);
+    const [command, args] = commandFor(executable, env);
     const child = spawn(command, args, { cwd: options.directory, env, stdio: ["ignore", "pipe", "pipe"] });
     const dismissWatchdog = watch(child.pid);
 
