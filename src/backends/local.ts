@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync, writeFileSync } from "node:fs";
+import { fdatasyncSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { type FileHandle, mkdir, open, readdir, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { failure, warning } from "../diagnostics/diagnostic.ts";
@@ -17,6 +17,8 @@ export type LocalStoreOptions = {
 /** States and journals hold secrets. */
 const PRIVATE = 0o600;
 const MAX_LINKS = 40;
+/** A disk that is this quick is waited for in place. Handing the wait to another thread adds half as much again. */
+const QUICK_SYNC_MS = 2;
 
 /** Follows links, also to a file that does not exist yet, so that a rename replaces the file and not the link. */
 function followLinks(path: string): string {
@@ -40,6 +42,7 @@ export const textFile = (path: string, name: string): StoredText => ({
 
 export function fileJournal(path: string, name: string): JournalStore {
   let file: FileHandle | undefined;
+  let isQuick = false;
   const writing = (work: () => Promise<void>): Promise<void> =>
     onDisk("Failed to write the state journal", `${name} cannot be written`, work);
   const close = async (): Promise<void> => {
@@ -58,8 +61,11 @@ export function fileJournal(path: string, name: string): JournalStore {
           file = await open(path, "ax", PRIVATE);
           await syncDirectory(dirname(path));
         }
+        const began = performance.now();
         writeFileSync(file.fd, text);
-        await file.datasync();
+        if (isQuick) fdatasyncSync(file.fd);
+        else await file.datasync();
+        isQuick = performance.now() - began < QUICK_SYNC_MS;
       }),
     close,
     remove: () =>

@@ -26,6 +26,8 @@ export class Book {
   readonly declared = new Map<string, Address>();
   /** The last value of each object that refresh found gone. */
   readonly vanished = new Map<string, Value>();
+  /** The stored value of each instance that the walk came to and left out. */
+  readonly leftOut = new Map<string, Value>();
   readonly #changes: Change[] = [];
   readonly #drift: Change[] = [];
   readonly #current = new Map<string, Change>();

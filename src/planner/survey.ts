@@ -60,7 +60,7 @@ export async function survey({ scope: planned, book, choice, imports, request }:
   const find = async (instance: Instance): Promise<Value> => {
     const { address } = instance;
     planned.checks.leaveOut(instance.node, address.id);
-    const stored = storedValue(run, book.prior, address);
+    const stored = book.leftOut.get(address.id) ?? storedValue(run, book.prior, address);
     if (address.block.mode === "managed" && !choice.has(address) && request.mode === "normal") {
       const entry = { address, differs: true };
       skipped.set(address.id, entry);

@@ -21,7 +21,9 @@ type Preparation = Omit<Planning, "scope" | "connections" | "progress">;
 function skip({ scope, book, imports }: Planning, instance: Instance): Value {
   const { address } = instance;
   imports.settle(address, book.stored.get(address.id)?.current ? "already-managed" : "not-selected");
-  return storedValue(scope.run, book.stored, address) ?? withMarks(unknownObject(scope.run, instance), SKIPPED);
+  const stored = storedValue(scope.run, book.stored, address);
+  if (stored) book.leftOut.set(address.id, stored);
+  return stored ?? withMarks(unknownObject(scope.run, instance), SKIPPED);
 }
 
 /** Starts from what is selected. All else is worked out only if that needs it. */

@@ -39,9 +39,8 @@ export class Fields {
   readonly #members: Record<string, unknown>;
   readonly #write: Writer;
 
-  /** Text that is laid out as Go does it with `indent` is read many times faster. */
-  static parse(text: string, indent?: string): Fields {
-    const plain = indent ? parsePlain(text.endsWith("\n") ? text.slice(0, -1) : text, indent) : undefined;
+  static parse(text: string): Fields {
+    const plain = parsePlain(text);
     return plain === undefined ? new Fields(parseJson(text), writeExact) : new Fields(plain, writePlain);
   }
 

@@ -8,7 +8,6 @@ import { checksJson, notesJson, outputsJson, readCheck, readNotes, readOutputs }
 import type { State } from "./state.ts";
 
 const FORMAT_VERSION = 4;
-const INDENT = "  ";
 
 /** `name` says where the text came from, for the `Failure` that any flaw in it causes. */
 export function parseState(text: string, name: string): State {
@@ -29,7 +28,7 @@ export function parseState(text: string, name: string): State {
 }
 
 function decodeState(json: string): State {
-  const fields = Fields.parse(json, INDENT);
+  const fields = Fields.parse(json);
   if (fields.count("version") !== FORMAT_VERSION || fields.names.includes("encrypted_data")) {
     throw new FormatError("it has another format");
   }
@@ -81,5 +80,5 @@ export function formatState(state: State): string {
     plumb: notesJson(state.notes),
     ...unknownMembers(state.unknownFields),
   };
-  return `${writeJson(file, INDENT)}\n`;
+  return `${writeJson(file, "  ")}\n`;
 }

@@ -12,13 +12,24 @@ const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(
 export const writePlain = (plain: unknown, indent = ""): string =>
   JSON.stringify(plain, null, indent).replace(UNSAFE_IN_HTML, unicodeEscape);
 
-/** Plain objects and arrays, if `writePlain` would make exactly this text of them. Otherwise undefined. */
-export function parsePlain(text: string, indent: string): PlainJson | undefined {
+const isTooDeep = (plain: unknown, depth: number): boolean =>
+  typeof plain === "object" &&
+  plain !== null &&
+  (depth > MAX_JSON_DEPTH || Object.values(plain).some((part) => isTooDeep(part, depth + 1)));
+
+/**
+ * Plain objects and arrays, if `writePlain` would make exactly this text of them: indented as Terraform writes a
+ * state, or on one line as OpenTofu does. Otherwise undefined.
+ */
+export function parsePlain(text: string): PlainJson | undefined {
   // Half of a surrogate pair would survive the round trip, and is not a character.
-  if (text.includes("\\ud") || text.includes(`\n${indent.repeat(MAX_JSON_DEPTH)}`)) return undefined;
+  if (text.includes("\\ud")) return undefined;
+  const indent = text[1] === "\n" ? "  " : "";
   try {
     const plain: PlainJson = JSON.parse(text);
-    return writePlain(plain, indent) === text ? plain : undefined;
+    if (writePlain(plain, indent) !== text.trimEnd()) return undefined;
+    const tooDeep = indent ? text.includes(`\n${indent.repeat(MAX_JSON_DEPTH)}`) : isTooDeep(plain, 1);
+    return tooDeep ? undefined : plain;
   } catch {
     return undefined;
   }

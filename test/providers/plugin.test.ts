@@ -213,6 +213,23 @@ describeWith("providers", "what is remembered between runs", () => {
     expect(await run(folder)).toMatchObject({ schema: true, validated: true });
   });
 
+  test("a resource's arguments are judged again unless this provider, as now configured, has passed the same", async () => {
+    const lines = [];
+    const provider = await start("tls", { env: { TF_LOG: "trace" }, log: (line) => lines.push(line) });
+    const schemas = await provider.schemas();
+    const { block } = schemas.resource("managed", "tls_private_key");
+    const problems = async (algorithm) =>
+      (await provider.validate("managed", "tls_private_key", blockValue(block, { algorithm }))).problems.length;
+    const found = [];
+    for (const algorithm of ["RSA", "RSA", "ECDSA", "ROT13", "ROT13"]) found.push(await problems(algorithm));
+    await provider.configure(blockValue(schemas.configuration, {}));
+    found.push(await problems("RSA"));
+    await provider.close();
+    expect(found).toEqual([0, 0, 0, 1, 1, 0]);
+    const calls = lines.filter((line) => line.includes("Received request") && line.includes("ValidateResourceType"));
+    expect(calls).toHaveLength(5);
+  });
+
   test("a block that fails is judged again each time", async () => {
     const folder = scratch();
     for (const _ of [1, 2])

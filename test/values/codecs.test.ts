@@ -46,14 +46,15 @@ describe("JSON", () => {
 
   test("the platform's parser is used only where it loses nothing", () =>
     holds(fc.json(), (text) => {
-      const indented = writeJson(parseJson(text), "  ");
-      const plain = parsePlain(indented, "  ");
-      if (plain !== undefined) expect(writePlain(plain)).toBe(writeJson(parseJson(text)));
+      const compact = writeJson(parseJson(text));
+      for (const plain of [compact, writeJson(parseJson(text), "  ")].map(parsePlain)) {
+        if (plain !== undefined) expect(writePlain(plain)).toBe(compact);
+      }
     }));
 
   test.each(["-0", "1.10", "9007199254740993", '"\\ud800"', '{\n  "2": 1,\n  "1": 2\n}', '{\n  "a": 1,\n  "a": 2\n}'])(
     "%j is kept from the platform's parser",
-    (text) => expect(parsePlain(text, "  ")).toBeUndefined(),
+    (text) => expect(parsePlain(text)).toBeUndefined(),
   );
 
   test("stored text gives the value that the exact parser gives", () =>
@@ -63,7 +64,10 @@ describe("JSON", () => {
 
   test("deep nesting is refused", () => {
     expect(() => parseJson("[".repeat(100_000))).toThrow(JsonError);
-    expect(() => parseJson("[".repeat(1001) + "]".repeat(1001))).toThrow(JsonError);
+    const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
+    expect(parsePlain(nested(1000))).toBeDefined();
+    expect(parsePlain(nested(1001))).toBeUndefined();
+    expect(parsePlain(writePlain(JSON.parse(nested(1001)), "  "))).toBeUndefined();
   });
 
   test("a type comes back the same", () => holds(type, (given) => typeFromJson(typeToJson(given)) === given));

@@ -9,7 +9,7 @@ import type { Provider, ProviderProblem, Reply } from "../provider.ts";
 import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
 import type { Connection } from "./connection.ts";
 import { loadSchemas } from "./load-schemas.ts";
-import { validateOnce } from "./memory.ts";
+import { resourceValidator, validateOnce } from "./memory.ts";
 import * as wire from "./messages.ts";
 import type { PluginOptions } from "./options.ts";
 import { type Decoded, decode, encode, ProtobufError, type Table } from "./protobuf.ts";
@@ -68,6 +68,7 @@ async function exchange<Request extends Table, Response extends Table, Result>(
 const nothing = (): object => ({});
 
 export function pluginClient(connection: Connection, options: PluginOptions): Provider {
+  let validator = resourceValidator();
   let loading: Promise<ProviderSchemas> | undefined;
   const schemas = (): Promise<ProviderSchemas> => {
     loading ??= loadSchemas(connection, options);
@@ -97,17 +98,18 @@ export function pluginClient(connection: Connection, options: PluginOptions): Pr
 
     async configure(value) {
       const config = toWire(value, (await schemas()).configuration.type);
-      return exchange(
-        connection,
-        wire.CONFIGURE,
-        { terraformVersion: LANGUAGE_VERSION, config, capabilities },
-        nothing,
-      );
+      const request = { terraformVersion: LANGUAGE_VERSION, config, capabilities };
+      const reply = await exchange(connection, wire.CONFIGURE, request, nothing);
+      validator = resourceValidator();
+      return reply;
     },
 
     async validate(mode, type, value) {
       const request = { type, config: toWire(value, (await schemaOf(mode, type)).block.type), capabilities };
-      return exchange(connection, wire.VALIDATE[mode], request, nothing);
+      const method = wire.VALIDATE[mode];
+      return validator(method.name, encode(method.request, request), () =>
+        exchange(connection, method, request, nothing),
+      );
     },
 
     async upgrade(type, { version, json }) {

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from "node:crypto";
+import { createHmac, hash, randomBytes } from "node:crypto";
 import type { Reply } from "../provider.ts";
 import type { Cache, Environment, PluginOptions } from "./options.ts";
 
@@ -46,4 +46,21 @@ export async function validateOnce(
   const reply = await validate();
   if (reply.problems.length === 0) await cache.write(key, new Uint8Array());
   return reply;
+}
+
+type Validator = (method: string, request: Uint8Array, validate: () => Promise<Reply>) => Promise<Reply>;
+
+/**
+ * Asks a running provider once about arguments that it passes without a word. Instances often have the same ones, and
+ * apply comes with the plan's again unless some were unknown. It holds only until the provider is configured anew.
+ */
+export function resourceValidator(): Validator {
+  const passed = new Set<string>();
+  return async (method, request, validate) => {
+    const digest = `${method} ${hash("sha256", request, "base64")}`;
+    if (passed.has(digest)) return { problems: [] };
+    const reply = await validate();
+    if (reply.problems.length === 0) passed.add(digest);
+    return reply;
+  };
 }
