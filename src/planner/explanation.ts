@@ -60,40 +60,49 @@ function pulledIn({ scope, choice, request, book }: Planning, changes: readonly 
   return new Map(unasked.map((block) => [block, linksTo(block)]));
 }
 
-function leftBehind({ book, choice, facts }: Planning, changes: readonly Change[]): Selection["leftBehind"] {
+function leftBehind(
+  { book, facts }: Planning,
+  changes: readonly Change[],
+  staying: readonly Address[],
+): Selection["leftBehind"] {
   const ending = changes.filter(
     (change) => deletes(change) && !change.deposed && change.address.block.mode === "managed",
   );
+  if (ending.length === 0) return [];
   const byBlock = groupBy(ending, ({ address }) => address.block.id);
   const byPlace = groupBy(ending, ({ address }) => `${address.block.id} ${address.module.id}`);
-  const staying = [...book.prior.values()].filter(
-    ({ address }) => address.block.mode === "managed" && !choice.has(address),
-  );
-  return (ending.length > 0 ? staying : [])
-    .sort((a, b) => compareAddresses(a.address, b.address))
-    .flatMap(({ address, current }) => {
-      for (const block of [...(current?.dependencies.ids ?? []), ...facts.uses(address.block.id).keys()]) {
-        const [any] = byBlock.get(block) ?? [];
-        const isNeighbour = any && modulePathId(any.address.block.module) === modulePathId(address.block.module);
-        const change = isNeighbour ? byPlace.get(`${block} ${address.module.id}`)?.[0] : any;
-        if (change) return { id: address.id, uses: change.address.id, replaced: isReplace(change.action) };
-      }
-      return [];
-    });
+  const endingAmong = (blocks: Iterable<string>, { block, module }: Address): Change | undefined => {
+    for (const used of blocks) {
+      const any = byBlock.get(used)?.[0];
+      const isNeighbour = any && modulePathId(any.address.block.module) === modulePathId(block.module);
+      const change = isNeighbour ? byPlace.get(`${used} ${module.id}`)?.[0] : any;
+      if (change) return change;
+    }
+    return undefined;
+  };
+  return staying.flatMap((address) => {
+    const stored = book.prior.get(address.id);
+    const change =
+      stored &&
+      (endingAmong(stored.current?.dependencies.ids ?? [], address) ??
+        endingAmong(facts.uses(address.block.id).keys(), address));
+    return change ? { id: address.id, uses: change.address.id, replaced: isReplace(change.action) } : [];
+  });
 }
 
 /** Every instance that the plan has heard of, in order. */
 export function knownAddresses({ book }: Planning, found: Survey | undefined): Address[] {
-  const others = [...book.stored.values(), ...(found?.skipped.values() ?? [])];
-  return [...new Map([...book.declared, ...others.map(({ address }) => [address.id, address] as const)]).values()].sort(
-    compareAddresses,
-  );
+  const known = new Map(book.declared);
+  for (const { address } of book.stored.values()) known.set(address.id, address);
+  for (const { address } of found?.skipped.values() ?? []) known.set(address.id, address);
+  return [...known.values()].sort(compareAddresses);
 }
 
 /** What a partial plan covers, and why. */
 export function explainSelection(planning: Planning, changes: readonly Change[], found: Survey): Selection {
   const { request, choice, book, scope } = planning;
   const known = knownAddresses(planning, found);
+  const unselected = known.filter((address) => address.block.mode === "managed" && !choice.has(address));
   const exists = ({ id }: Address): boolean => request.mode === "normal" || book.stored.has(id);
   const isOrphan = ({ block }: Address): boolean =>
     found.whole || !scope.run.configuration.graph.resources.has(block.id);
@@ -105,12 +114,10 @@ export function explainSelection(planning: Planning, changes: readonly Change[],
     excludes: request.excludes.map(({ text }) => text),
     matched: new Map(matches),
     pulledIn: pulledIn(planning, changes),
-    leftOut: known
-      .filter((address) => address.block.mode === "managed" && !choice.has(address) && exists(address))
-      .map((address) => ({
-        id: address.id,
-        differs: request.mode === "normal" && (found.skipped.get(address.id)?.differs ?? isOrphan(address)),
-      })),
-    leftBehind: leftBehind(planning, changes),
+    leftOut: unselected.filter(exists).map((address) => ({
+      id: address.id,
+      differs: request.mode === "normal" && (found.skipped.get(address.id)?.differs ?? isOrphan(address)),
+    })),
+    leftBehind: leftBehind(planning, changes, unselected),
   };
 }
