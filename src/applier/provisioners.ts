@@ -50,6 +50,7 @@ async function runProvisioner(
   else if (quiet?.kind === "bool" && quiet.value) say("local-exec: Executing: Suppressed by quiet=true");
   else say(`Executing: [${command.argv.map(quoteText).join(" ")}]`);
   const { fault, tail } = await runCommand(command, secret ? () => {} : say);
+  progress.emit({ kind: "provisioned", address, provisioner: provisioner.type, failed: fault !== undefined });
   if (fault === undefined) return;
 
   const detail = secret

@@ -21,6 +21,7 @@ export type RunEvent =
   /** An ephemeral resource cannot be opened, because its configuration is not known yet. */
   | (Subject & { readonly kind: "postponed" })
   | (Subject & { readonly kind: "provisioning"; readonly provisioner: string })
+  | (Subject & { readonly kind: "provisioned"; readonly provisioner: string; readonly failed: boolean })
   | (Subject & { readonly kind: "provisioner-output"; readonly provisioner: string; readonly line: string });
 
 export type Listener = (event: RunEvent) => void;

@@ -45,6 +45,8 @@ export function printProgress(event: ProgressEvent, elapsed: number, style: Styl
       return line("Configuration unknown, deferring...");
     case "provisioning":
       return line(`Provisioning with '${event.provisioner}'...`);
+    case "provisioned":
+      return "";
     case "provisioner-output":
       return `${style.bold(`${event.address.id} (${event.provisioner}):`)} ${event.line}\n`;
   }

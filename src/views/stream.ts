@@ -66,6 +66,11 @@ export function streamProgress(event: ProgressEvent, elapsed: number): string {
   if (event.kind === "provisioner-output") {
     return hook("provision_progress", text, { provisioner: event.provisioner, output: event.line });
   }
+  if (event.kind === "provisioned") {
+    const { provisioner } = event;
+    const end = event.failed ? "errored" : "complete";
+    return hook(`provision_${end}`, `${subjectOf(event)}: (${provisioner}) Provisioning ${end}`, { provisioner });
+  }
   const { activity: action, label } = event;
   if (action === "import") return "";
   if (action === "refresh") {
