@@ -3,7 +3,7 @@ import { type Diagnostic, present } from "../diagnostics/diagnostic.ts";
 import { runInOrder } from "../graph/concurrency.ts";
 import type { AdvanceListener } from "../plan/advance.ts";
 import type { OperationOutcome, OperationStatus } from "../plan/outcome.ts";
-import type { Change, Operation } from "../plan/plan.ts";
+import { type Change, currentChanges, type Operation } from "../plan/plan.ts";
 
 import { Connections } from "../scope/connections.ts";
 import { Leases } from "../scope/ephemeral.ts";
@@ -95,9 +95,7 @@ export async function applyPlan(
   { plan, progress, env, recorder, onAdvance }: ApplySetting,
 ): Promise<{ operations: OperationOutcome[]; errors: Diagnostic[] }> {
   const objects = new Objects(plan.prior, recorder);
-  const changes = new Map(
-    plan.changes.flatMap((change) => (change.deposed === undefined ? [[change.address.id, change]] : [])),
-  );
+  const changes = currentChanges(plan.changes);
   const retested = new Set(plan.operations.flatMap((one) => (one.kind === "check" ? plan.changes[one.change] : [])));
   let hasEnded = false;
 

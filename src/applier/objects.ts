@@ -1,7 +1,7 @@
 import type { Address } from "../addresses/address.ts";
 import type { Change } from "../plan/plan.ts";
 import type { Intent, Recorder } from "../state/recorder.ts";
-import type { State, StoredInstance, StoredObject } from "../state/state.ts";
+import { noObjects, type State, type StoredInstance, type StoredObject, withObject } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
 
 export type Write = {
@@ -53,13 +53,10 @@ export class Objects {
 
   write({ address, provider }: Change, { object, deposed: key, deposeAs, settles }: Write): Promise<void> {
     const old = this.#instances.get(address.id);
-    const deposed = new Map(old?.deposed);
-    if (deposeAs !== undefined && old?.current) deposed.set(deposeAs, old.current);
-    if (key !== undefined && object) deposed.set(key, object);
-    else if (key !== undefined) deposed.delete(key);
-    const instance = { ...old, address, provider, current: key === undefined ? object : old?.current, deposed };
+    const kept = deposeAs !== undefined && old?.current ? withObject(old, deposeAs, old.current) : old;
+    const instance = withObject({ ...noObjects, ...kept, address, provider }, key, object);
     this.#instances.set(address.id, instance);
-    const isEmpty = !instance.current && deposed.size === 0;
+    const isEmpty = !instance.current && instance.deposed.size === 0;
     return this.#watch(
       this.#recorder.commit([isEmpty ? { kind: "drop", address } : { kind: "put", instance }], settles),
     );

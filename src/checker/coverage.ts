@@ -2,7 +2,7 @@ import { childInstance, formatKey, type ModuleInstance, rootInstance, within } f
 import type { Configuration } from "../config/configuration.ts";
 import type { ModuleTree } from "../config/module.ts";
 import { placeOf } from "../diagnostics/source.ts";
-import type { Plan } from "../plan/plan.ts";
+import { currentChanges, type Plan } from "../plan/plan.ts";
 
 type Visit = { readonly tree: ModuleTree; readonly instance: ModuleInstance };
 
@@ -91,9 +91,7 @@ export function* importFaults(plan: Plan, { root, graph }: Configuration): Gener
       yield `the import at ${place} does not have one outcome for each element`;
   }
 
-  const changes = new Map(
-    plan.changes.flatMap((change) => (change.deposed === undefined ? [[change.address.id, change]] : [])),
-  );
+  const changes = currentChanges(plan.changes);
   const imported = new Set<string>();
   const vanished = new Set(plan.drift.flatMap(({ address, action }) => (action === "delete" ? address.id : [])));
   for (const { to, outcome, place } of plan.imports) {

@@ -1,6 +1,6 @@
 import { targetsFromOutside } from "../config/link.ts";
 import { Failure } from "../diagnostics/diagnostic.ts";
-import type { Plan } from "../plan/plan.ts";
+import { currentChanges, type Plan } from "../plan/plan.ts";
 import type { Run } from "../scope/run.ts";
 import { lookupScope, storedValue } from "../scope/stored-values.ts";
 import type { State } from "../state/state.ts";
@@ -13,13 +13,15 @@ export type ConsoleScope = { evaluate(expression: Expression): Promise<Value> };
 /** Evaluates in the root module, where a resource is its planned object or, without a plan, its stored one. */
 export function consoleScope(run: Run, state: State, plan: Plan | undefined): ConsoleScope {
   const { root, graph } = run.configuration;
-  const planned = new Map(
-    plan?.changes.flatMap(({ address, after, deposed }) => (deposed ? [] : [[address.id, after]])),
-  );
+  const planned = currentChanges(plan?.changes ?? []);
   const instances = (plan?.prior ?? state).instances;
-  const scope = lookupScope(run, ({ address }) => planned.get(address.id) ?? storedValue(run, instances, address), {
-    impure: !plan,
-  });
+  const scope = lookupScope(
+    run,
+    ({ address }) => planned.get(address.id)?.after ?? storedValue(run, instances, address),
+    {
+      impure: !plan,
+    },
+  );
   return {
     async evaluate(expression) {
       const needed = targetsFromOutside(root, graph, traversalsOf(expression));

@@ -22,15 +22,3 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
-
-/** A copy of a map with one entry set or, without a value, removed. */
-export function withEntry<Key, Value>(
-  map: ReadonlyMap<Key, Value> | undefined,
-  key: Key,
-  value: Value | undefined,
-): Map<Key, Value> {
-  const copy = new Map(map);
-  if (value === undefined) copy.delete(key);
-  else copy.set(key, value);
-  return copy;
-}

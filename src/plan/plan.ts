@@ -178,3 +178,9 @@ export function hasChanges(plan: Plan): boolean {
   if (plan.mode === "refresh-only") return plan.drift.length > 0;
   return plan.changes.some((change) => change.action !== "no-op" || change.movedFrom || change.importing);
 }
+
+/** The changes of the objects that are not deposed, by address. */
+export const currentChanges = <One extends Pick<Change, "address" | "deposed">>(
+  changes: readonly One[],
+): Map<string, One> =>
+  new Map(changes.filter(({ deposed }) => deposed === undefined).map((change) => [change.address.id, change]));

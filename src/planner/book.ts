@@ -1,16 +1,14 @@
 import { type Address, compareAddresses, enclosingIds, resourceId } from "../addresses/address.ts";
 import type { ProviderRef } from "../addresses/provider.ts";
-import { remember, withEntry } from "../graph/maps.ts";
+import { remember } from "../graph/maps.ts";
 import { type Change, isReplace } from "../plan/plan.ts";
-import type { StoredInstance, StoredObject } from "../state/state.ts";
+import { noObjects, type StoredInstance, type StoredObject, withObject } from "../state/state.ts";
 import { compareText } from "../values/text.ts";
 import type { Value } from "../values/value.ts";
 import type { Moves } from "./moves.ts";
 
 /** One object of an instance: the current one, or a deposed one. */
 export type Slot = { readonly address: Address; readonly deposed?: string | undefined };
-
-const NONE_DEPOSED: StoredInstance["deposed"] = new Map();
 
 const inOrder = (a: Change, b: Change): number =>
   compareAddresses(a.address, b.address) || compareText(a.deposed ?? "", b.deposed ?? "");
@@ -49,11 +47,8 @@ export class Book {
 
   /** Sets or, without an object, removes one object of the prior state. */
   store({ address, deposed: key }: Slot, provider: ProviderRef, object: StoredObject | undefined): void {
-    const old = this.prior.get(address.id);
-    const deposed = key === undefined ? (old?.deposed ?? NONE_DEPOSED) : withEntry(old?.deposed, key, object);
-    const current = key === undefined ? object : old?.current;
-    const instance = { address, provider, current, deposed, unknownFields: old?.unknownFields };
-    if (current || deposed.size > 0) this.prior.set(address.id, instance);
+    const instance = withObject({ ...noObjects, ...this.prior.get(address.id), address, provider }, key, object);
+    if (instance.current || instance.deposed.size > 0) this.prior.set(address.id, instance);
     else this.prior.delete(address.id);
   }
 

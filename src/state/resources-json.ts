@@ -6,7 +6,7 @@ import { JsonNumber, RawJsonText, type WritableJson } from "../values/json.ts";
 import type { Path, PathStep } from "../values/path.ts";
 import { compareText, normalizeText, sortedByKey } from "../values/text.ts";
 import { type Fields, FormatError, unknownMembers } from "./fields.ts";
-import type { StoredInstance, StoredObject } from "./state.ts";
+import { noObjects, type StoredInstance, type StoredObject } from "./state.ts";
 
 // The "resources" of a state file. The journal spells instances the same way.
 
@@ -77,8 +77,6 @@ function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredOb
   };
 }
 
-const NONE_DEPOSED: ReadonlyMap<string, StoredObject> = new Map();
-
 function readResource(resource: Fields, into: Map<string, StoredInstance>, parsers: Parsers): void {
   const module = parsers.module(resource.text("module", ""));
   const mode = resource.oneOf("mode", ["managed", "data"]);
@@ -96,7 +94,7 @@ function readResource(resource: Fields, into: Map<string, StoredInstance>, parse
     const provider = parsers.provider(fields.text("provider", sharedProvider));
     const deposedKey = fields.text("deposed", "");
     const object = readObject(fields, address, parsers);
-    const { current, deposed = NONE_DEPOSED } = into.get(address.id) ?? {};
+    const { current, deposed } = into.get(address.id) ?? noObjects;
     if (deposedKey ? deposed.has(deposedKey) : current) throw new FormatError(`${address.id} is listed twice`);
     into.set(address.id, {
       address,

@@ -33,6 +33,25 @@ export type StoredInstance = {
   readonly unknownFields?: UnknownFields | undefined;
 };
 
+export const noObjects: Omit<StoredInstance, "address" | "provider"> = {
+  current: undefined,
+  deposed: new Map(),
+  unknownFields: undefined,
+};
+
+/** With the current object, or a deposed one, set or else removed. */
+export function withObject(
+  instance: StoredInstance,
+  deposedKey: string | undefined,
+  object: StoredObject | undefined,
+): StoredInstance {
+  if (deposedKey === undefined) return { ...instance, current: object };
+  const deposed = new Map(instance.deposed);
+  if (object) deposed.set(deposedKey, object);
+  else deposed.delete(deposedKey);
+  return { ...instance, deposed };
+}
+
 export type StoredOutput = {
   readonly value: Revealed;
   readonly sensitive: boolean;

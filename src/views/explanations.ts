@@ -1,5 +1,5 @@
 import { attributeName, revertedEdits } from "../plan/differences.ts";
-import type { Group, ImportOutcome, Plan, Waiver } from "../plan/plan.ts";
+import { currentChanges, type Group, type ImportOutcome, type Plan, type Waiver } from "../plan/plan.ts";
 import { printPartial } from "./partial.ts";
 import { someOf } from "./prose.ts";
 import type { Style } from "./style.ts";
@@ -32,7 +32,7 @@ function replacePatternLines({ replace, changes }: Plan): string[] {
 
 function revertLines({ drift, changes }: Plan): string[] {
   if (drift.length === 0) return [];
-  const planned = new Map(changes.filter(({ deposed }) => !deposed).map((change) => [change.address.id, change]));
+  const planned = currentChanges(changes);
   return drift.flatMap((outside) => {
     const change = outside.deposed ? undefined : planned.get(outside.address.id);
     const names = change ? revertedEdits(outside, change).map(({ path }) => attributeName(path)) : [];
