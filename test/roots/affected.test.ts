@@ -188,3 +188,11 @@ test("audit ranks the roots, and follows create_before_destroy through modules",
   ]);
   expect(roots[2].risks[0].message).toMatch(/uses: module\.m\.terraform_data\.it\.$/);
 });
+
+test.each(["link", "link/*.sh"])("watch follows a symbolic link in %s", async (path) => {
+  const repo = repository({ "plumb.hcl": `root "a" { watch = ["${path}"] }`, "a/main.tf": "", "real/x.sh": "" });
+  symlinkSync("real", join(repo.directory, "link"));
+  repo.commit();
+  repo.write({ "real/x.sh": "true" });
+  expect(await affected(repo)).toEqual(["a"]);
+});

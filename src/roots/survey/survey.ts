@@ -60,7 +60,9 @@ export class Surveyor {
     const files = [...automatic, posix.join(root, ".terraform.lock.hcl"), ...varFiles, ...backendFiles];
     const inputs: Input[] = [
       ...files.flatMap((path) => this.#withTarget({ kind: "path", path, via: [] })),
-      ...watch.flatMap((path) => (["path", "pattern"] as const).map((kind) => ({ kind, path, via: ["watch"] }))),
+      ...watch.flatMap((path) =>
+        (["path", "pattern"] as const).flatMap((kind) => this.#withTarget({ kind, path, via: ["watch"] })),
+      ),
     ];
     const valuesIn = (name: string): [string, Value][] => {
       try {
