@@ -1,5 +1,6 @@
 import { diagnosticsOf, type Failure, failure } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
+import { extraArguments } from "../engine/extra-arguments.ts";
 import { printDiagnostic } from "../views/diagnostics.ts";
 import { type Command, type Host, styleOf } from "./command.ts";
 import { applyCommand, destroyCommand, refreshCommand } from "./commands/apply.ts";
@@ -26,7 +27,6 @@ import { validateCommand } from "./commands/validate.ts";
 import { versionCommand } from "./commands/version.ts";
 import { workspaceCommands } from "./commands/workspace.ts";
 import { COMPLETION_REQUEST, completions } from "./completion/answer.ts";
-import { extraArguments } from "./environment.ts";
 import { systemReason } from "./files.ts";
 import { commandHelp, overview } from "./help.ts";
 

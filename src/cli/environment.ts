@@ -4,27 +4,6 @@ import type { Environment } from "../engine/options.ts";
 import { systemReason } from "./files.ts";
 import { parseBoolean } from "./flags.ts";
 
-const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)|(.)/gs;
-
-/** Splits as a shell would, with quotes and backslashes but no expansion. */
-function splitWords(variable: string, text: string): string[] {
-  const words: string[] = [];
-  let word: string | undefined;
-  for (const [, space, single, double, escaped, bare, stray] of `${text.trim()} `.matchAll(PIECE)) {
-    if (stray) throw failure("Invalid extra arguments", `${variable} has a quote that is not closed.`);
-    if (!space) word = (word ?? "") + (single ?? double?.replace(/\\(.)/gs, "$1") ?? escaped ?? bare);
-    else if (word !== undefined) {
-      words.push(word);
-      word = undefined;
-    }
-  }
-  return word === undefined ? words : [...words, word];
-}
-
-/** These go before the typed arguments, which therefore win. */
-export const extraArguments = (command: string, env: Environment): string[] =>
-  [`TF_CLI_ARGS_${command.replace(/[ -]/g, "_")}`, "TF_CLI_ARGS"].flatMap((name) => splitWords(name, env[name] ?? ""));
-
 export const allowsInput = (env: Environment): boolean => parseBoolean(env.TF_INPUT ?? "") ?? true;
 
 /** In automation nobody types the next command, so none is suggested. */

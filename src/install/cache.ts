@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
+import type { Stats } from "node:fs";
+import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { writeAtomically } from "../backends/files.ts";
 import type { Cache } from "../providers/plugin/options.ts";
@@ -9,14 +10,29 @@ const FORMAT = "v1";
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const CHECK_BYTES = 20;
 
-/** Finds an entry that a crash has torn. It is no defence against forgery: the directory's mode is that. */
-const checkOf = (content: Uint8Array): Buffer => createHash("sha1").update(content).digest();
+/** Finds an entry that a crash has torn, or that stands under another key's name. It is no defence against forgery. */
+const checkOf = (key: string, content: Uint8Array): Buffer =>
+  createHash("sha1").update(`${key}\0`).update(content).digest();
+
+const isOld = ({ mtimeMs }: Stats): boolean => mtimeMs < Date.now() - KEPT_MS;
+
+/** An entry vouches for a provider's binary, so one that another user could have written is not believed. */
+const isOwn = ({ uid, mode }: Stats): boolean => !process.getuid || (uid === process.getuid() && (mode & 0o022) === 0);
+
+async function readEntry(path: string): Promise<Buffer | undefined> {
+  const file = await open(path);
+  try {
+    const stats = await file.stat();
+    return isOwn(stats) && !isOld(stats) ? await file.readFile() : undefined;
+  } finally {
+    await file.close();
+  }
+}
 
 async function removeOld(folder: string): Promise<void> {
-  for (const name of await readdir(folder)) {
-    const path = join(folder, name);
-    if ((await stat(path)).mtimeMs < Date.now() - KEPT_MS) await rm(path, { force: true });
-  }
+  const remove = async (path: string): Promise<void> => (isOld(await stat(path)) ? rm(path) : undefined);
+  // Another run may be removing the same files.
+  await Promise.allSettled((await readdir(folder)).map((name) => remove(join(folder, name))));
 }
 
 /** One file for each key, in a directory that only its owner can open. Entries last thirty days. */
@@ -26,16 +42,16 @@ export function diskCache(directory: string): Cache {
   let prepared: Promise<void> | undefined;
   return {
     async read(key) {
-      const entry = await readFile(pathOf(key)).catch(() => undefined);
+      const entry = await readEntry(pathOf(key)).catch(() => undefined);
       const content = entry?.subarray(CHECK_BYTES);
-      return content && entry?.subarray(0, CHECK_BYTES).equals(checkOf(content)) ? content : undefined;
+      return content && entry?.subarray(0, CHECK_BYTES).equals(checkOf(key, content)) ? content : undefined;
     },
     async write(key, content) {
       prepared ??= mkdir(folder, { recursive: true, mode: 0o700 })
         .then(() => removeOld(folder))
         .catch(() => {});
       await prepared;
-      const entry = Buffer.concat([checkOf(content), content]);
+      const entry = Buffer.concat([checkOf(key, content), content]);
       await writeAtomically(pathOf(key), entry, { mode: 0o600, durable: false }).catch(() => {});
     },
   };

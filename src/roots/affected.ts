@@ -6,10 +6,11 @@ import { groupBy } from "../graph/maps.ts";
 import { SETTINGS_FILE } from "../guard/settings.ts";
 import { decodeSource } from "../syntax/decode.ts";
 import { findRoots, isConfigurationFile } from "./discover.ts";
-import { changedFiles, filesAt, forkPoint } from "./git.ts";
+import { changedFiles, commitsAfter, filesAt, forkPoint } from "./git.ts";
 import { globMatcher, isWithin } from "./glob.ts";
 import type { Repository, Root } from "./repository.ts";
 import { readRootsSettings, settingsOf } from "./settings.ts";
+import { Links } from "./survey/links.ts";
 import { sketchesOf } from "./survey/sketch.ts";
 import { compare, type StatePlace } from "./survey/state-place.ts";
 import { type Input, Surveyor } from "./survey/survey.ts";
@@ -68,7 +69,7 @@ type Past = {
 };
 
 /** The earlier files are read only if a directory has lost its last one, or the settings have changed. */
-async function pastOf(repository: Repository, commit: string, { all }: Changes): Promise<Past> {
+async function pastOf(repository: Repository, commit: string, all: readonly string[]): Promise<Past> {
   const isGone = (directory: string): boolean => !repository.sketches(directory);
   const mayDiffer = all.includes(SETTINGS_FILE) || all.filter(isConfigurationFile).map(posix.dirname).some(isGone);
   if (!mayDiffer) return { deleted: [], hasOtherSettings: () => false };
@@ -80,7 +81,7 @@ async function pastOf(repository: Repository, commit: string, { all }: Changes):
   const sketches = sketchesOf(sources);
   const readable = new Problems().attempt(() => readRootsSettings(fileOf(SETTINGS_FILE)));
   const settings = readable ?? readRootsSettings(undefined);
-  const surveyor = new Surveyor(repository, sketches);
+  const surveyor = new Surveyor(repository, sketches, new Links(repository.top, []));
   const before = findRoots(contents.keys(), sketches, settings);
   const deleted = before.filter(isGone).flatMap((name) => {
     const sketch = sketches(name);
@@ -92,11 +93,31 @@ async function pastOf(repository: Repository, commit: string, { all }: Changes):
   return { deleted, hasOtherSettings };
 }
 
-/** The roots that a change touches, in order, since the point where HEAD's history left that of `base`. */
-export async function impactSince(repository: Repository, base: string): Promise<Impact> {
-  const commit = await forkPoint(repository, base);
-  const changes = new Changes(await changedFiles(repository, commit));
-  const past = await pastOf(repository, commit, changes);
+/** What differs from any of these commits. A root that several of them had is described by the last. */
+async function differencesFrom(
+  repository: Repository,
+  commits: readonly string[],
+): Promise<{ changes: Changes; past: Past }> {
+  const files = new Set<string>();
+  const pasts: Past[] = [];
+  for (const commit of commits) {
+    const changed = await changedFiles(repository, commit);
+    for (const file of changed) files.add(file);
+    pasts.push(await pastOf(repository, commit, changed));
+  }
+  const deleted = new Map(pasts.flatMap((past) => past.deleted).map((root) => [root.name, root]));
+  const hasOtherSettings = (root: Root): boolean => pasts.some((past) => past.hasOtherSettings(root));
+  return { changes: new Changes([...files]), past: { deleted: [...deleted.values()], hasOtherSettings } };
+}
+
+/**
+ * The roots that a change touches, in order, since the point where HEAD's history left that of `base`. With
+ * `everyCommit` a change that was taken back counts too, since it may have been applied in between.
+ */
+export async function impactSince(repository: Repository, base: string, everyCommit = false): Promise<Impact> {
+  const fork = await forkPoint(repository, base);
+  const later = everyCommit ? await commitsAfter(repository, fork) : [];
+  const { changes, past } = await differencesFrom(repository, [fork, ...later]);
   const companions = changes.all.filter((path) => BESIDE_A_ROOT.test(path));
   const roots = [...repository.roots.values()];
   const chains = new Map<string, readonly string[]>();
@@ -113,7 +134,9 @@ export async function impactSince(repository: Repository, base: string): Promise
       const chain = chains.get(upstream);
       if (chain) return [how, upstream, ...chain];
     }
-    const lost = past.deleted.find(({ state }) => root.reads.some(({ place }) => compare(place, state) === "same"));
+    const lost = past.deleted.find(({ state }) =>
+      root.reads.some(({ place }) => compare(place, state) !== "different"),
+    );
     if (lost) return ["terraform_remote_state", `${lost.name}, which is deleted`];
     return changes.all.length > 0 ? root.inputs.find(({ kind }) => kind === "unknown")?.via : undefined;
   };

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { argumentOf, constantOf } from "../guard/outline.ts";
 import { compareText } from "../values/text.ts";
 import type { RootsSettings } from "./settings.ts";
-import { isLocalSource } from "./survey/reads.ts";
+import { isLocalSource } from "./survey/candidates.ts";
 import { blocksOfType, type Sketches } from "./survey/sketch.ts";
 
 export const isConfigurationFile = (path: string): boolean =>

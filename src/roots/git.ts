@@ -28,6 +28,12 @@ export async function forkPoint(checkout: Checkout, base: string): Promise<strin
   return (await git(checkout, ["merge-base", "--end-of-options", base, "HEAD"], advice)).toString().trim();
 }
 
+/** The commits that the branch itself has stood at since this one, the oldest first. */
+export async function commitsAfter(checkout: Checkout, commit: string): Promise<string[]> {
+  const output = await git(checkout, ["rev-list", "--first-parent", "--reverse", `${commit}..HEAD`, "--"]);
+  return output.toString().split("\n").filter(Boolean);
+}
+
 /** Between a commit and the files as they are now. A renamed file is there under both names. */
 export async function changedFiles(checkout: Checkout, commit: string): Promise<string[]> {
   const outputs = await Promise.all([

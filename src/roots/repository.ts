@@ -12,6 +12,7 @@ import { findRoots } from "./discover.ts";
 import { type Checkout, workingFiles } from "./git.ts";
 import { globMatcher } from "./glob.ts";
 import { type RootSettings, type RootsSettings, readRootsSettings, settingsOf } from "./settings.ts";
+import { Links } from "./survey/links.ts";
 import { blocksOfType, type Sketches, sketchesOf } from "./survey/sketch.ts";
 import { compare } from "./survey/state-place.ts";
 import { type Input, type Survey, Surveyor } from "./survey/survey.ts";
@@ -59,8 +60,9 @@ function link(root: Unlinked, all: readonly Unlinked[], problems: Diagnostic[]):
   for (const { place, at } of root.reads) {
     const owners = others.filter(({ state }) => compare(place, state) === "same");
     for (const { name } of owners) after.set(name, `terraform_remote_state at ${placeOf(at)}`);
-    const isSettled = owners.length > 0 || root.settings.dependsOn.length > 0;
-    if (isSettled || !others.some(({ state }) => compare(place, state) === "unsure")) continue;
+    const possible = owners.length > 0 ? [] : others.filter(({ state }) => compare(place, state) === "unsure");
+    const isDeclared = ({ name }: Unlinked): boolean => root.settings.dependsOn.some((one) => globMatcher(one)(name));
+    if (possible.length === 0 || possible.some(isDeclared)) continue;
     const detail = `The files do not tell which root this reads for ${root.name}. Give that root a depends_on in ${SETTINGS_FILE}.`;
     problems.push(warning("Unknown order of roots", detail, at));
     inputs.push({ kind: "unknown", via: [`terraform_remote_state at ${placeOf(at)} could read any root`] });
@@ -102,7 +104,7 @@ export async function openRepository(directory: string, env: Environment): Promi
   const files = gitTop ? await workingFiles(checkout) : filesUnder(checkout.top);
   const settings = readSettingsIn(checkout.top, files);
   const sketches = sketchesOf(diskSources(checkout.top));
-  const surveyor = new Surveyor(checkout, sketches);
+  const surveyor = new Surveyor(checkout, sketches, new Links(checkout.top, files));
   const unlinked = findRoots(files, sketches, settings).flatMap((name) => {
     const sketch = sketches(name);
     if (!sketch) return [];

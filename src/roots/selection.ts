@@ -21,15 +21,18 @@ export function stepsOf({ roots }: Repository, names: Iterable<string>): Step[] 
   }));
 }
 
+export type Choice = {
+  readonly names?: readonly string[] | undefined;
+  readonly base?: string | undefined;
+  readonly everyCommit?: boolean | undefined;
+};
+
 /** The named roots, or those that are affected since `base`, or with neither all of them. */
-export async function selectRoots(
-  repository: Repository,
-  { names, base }: { readonly names?: readonly string[] | undefined; readonly base?: string | undefined },
-): Promise<Selection> {
+export async function selectRoots(repository: Repository, { names, base, everyCommit }: Choice): Promise<Selection> {
   const { roots } = repository;
   if (base !== undefined) {
     if (names) throw failure("Invalid combination of arguments", "Either name the roots or give -base, not both.");
-    const { affected, deleted } = await impactSince(repository, base);
+    const { affected, deleted } = await impactSince(repository, base, everyCommit);
     return {
       steps: stepsOf(
         repository,
@@ -38,6 +41,7 @@ export async function selectRoots(
       deleted,
     };
   }
+  if (everyCommit) throw failure("Missing -base option", "-every-commit counts the commits since -base.");
   const unknown = names?.map(normalized).find((name) => !roots.has(name));
   if (unknown === undefined) return { steps: stepsOf(repository, names?.map(normalized) ?? roots.keys()), deleted: [] };
   const detail = `"${unknown}" is not a root. Names start at the top of the repository.${didYouMean(unknown, roots.keys())}`;

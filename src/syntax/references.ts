@@ -72,8 +72,12 @@ export function callsOf(expression: Expression): Call[] {
   return found;
 }
 
-/** `hidden` holds the iterators of the `dynamic` blocks around the expression. */
-export type BodyExpression = { readonly expression: Expression; readonly hidden: ReadonlySet<string> };
+/** `name` is its argument's. `hidden` holds the iterators of the `dynamic` blocks around the expression. */
+export type BodyExpression = {
+  readonly name: string;
+  readonly expression: Expression;
+  readonly hidden: ReadonlySet<string>;
+};
 
 /** Every expression in a body, at any depth. It needs no schema. */
 export const expressionsOfBody = (body: Body): BodyExpression[] => inBody(body, new Set());
@@ -94,7 +98,7 @@ function membersOf(body: Body): readonly Member[] {
 }
 
 function inMember(member: Member, hidden: ReadonlySet<string>): BodyExpression[] {
-  if ("name" in member) return inValue(member.expression, hidden);
+  if ("name" in member) return inValue(member.name, member.expression, hidden);
   if (member.type !== "dynamic") return inBody(member.body, hidden);
   const members = membersOf(member.body);
   const iterator = members.find((inner) => nameOf(inner) === "iterator");
@@ -106,9 +110,9 @@ function inMember(member: Member, hidden: ReadonlySet<string>): BodyExpression[]
 }
 
 /** A JSON object may be a nested block, so one that holds a `dynamic` block is taken apart. */
-function inValue(expression: Expression, hidden: ReadonlySet<string>): BodyExpression[] {
-  if (!holdsDynamicBlock(expression)) return [{ expression, hidden }];
-  if (expression.kind === "tuple") return expression.items.flatMap((item) => inValue(item, hidden));
+function inValue(name: string, expression: Expression, hidden: ReadonlySet<string>): BodyExpression[] {
+  if (!holdsDynamicBlock(expression)) return [{ name, expression, hidden }];
+  if (expression.kind === "tuple") return expression.items.flatMap((item) => inValue(name, item, hidden));
   return inBody({ kind: "json", properties: propertiesOf(expression, "a block"), range: expression.range }, hidden);
 }
 

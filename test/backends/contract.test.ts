@@ -52,7 +52,8 @@ describeBackends((server, type) => {
       expect(summary(await readState(storeOf(backend)))).toEqual(seen);
       if (type !== "pg") expect(warnings.includes("Took over a state lock")).toBe(killed);
     }
-    expect(steps).toBeGreaterThan(8);
+    // The lock, two records for each object, the state and the journal's removal. A snapshot's record may share a write.
+    expect(steps).toBeGreaterThan(7);
   }, 180_000);
 
   test("a kill in the middle of a recovery loses nothing either", async () => {

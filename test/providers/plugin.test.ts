@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -234,6 +234,22 @@ describeWith("providers", "what is remembered between runs", () => {
     const folder = scratch();
     for (const _ of [1, 2])
       expect(await run(folder, { proxy: "ftp://x" })).toMatchObject({ validated: true, problems: 1 });
+  });
+
+  test.each([
+    ["others may write", (path) => chmodSync(path, 0o666)],
+    ["is a month old", (path) => utimesSync(path, 0, Date.now() / 1000 - 31 * 24 * 60 * 60)],
+    ["was made for another key", (path, other) => copyFileSync(other, path)],
+  ])("an entry that %s is a miss, and is then rebuilt", async (_, spoil) => {
+    const [folder, elsewhere] = [scratch(), scratch()];
+    const entryIn = (directory) => join(directory, "v1", readdirSync(join(directory, "v1"))[0]);
+    const cache = diskCache(folder);
+    await cache.write("key", Buffer.from("content"));
+    await diskCache(elsewhere).write("other", Buffer.from("other content"));
+    spoil(entryIn(folder), entryIn(elsewhere));
+    expect(await cache.read("key")).toBeUndefined();
+    await cache.write("key", Buffer.from("content"));
+    expect(String(await cache.read("key"))).toBe("content");
   });
 
   test("a torn entry is a miss, and no entry holds a secret", async () => {

@@ -1,4 +1,4 @@
-import { appendFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { monorepo, SAMPLE_CHANGES } from "../../bench/monorepo.mjs";
@@ -11,8 +11,8 @@ const s3 = (settings) => `terraform {\n  backend "s3" {\n    ${settings}\n  }\n}
 const readsS3 = (key, ...lines) =>
   `data "terraform_remote_state" "it" {\n  backend = "s3"\n  config = { bucket = "b", key = ${key} }\n${lines.join("\n")}\n}\n`;
 
-async function affected({ directory }) {
-  const impact = await impactSince(await openRepository(directory, cleanEnv), "main");
+async function affected({ directory }, env = {}) {
+  const impact = await impactSince(await openRepository(directory, { ...cleanEnv, ...env }), "main");
   return impact.affected.map(({ name }) => name).sort();
 }
 
@@ -195,4 +195,100 @@ test.each(["link", "link/*.sh"])("watch follows a symbolic link in %s", async (p
   repo.commit();
   repo.write({ "real/x.sh": "true" });
   expect(await affected(repo)).toEqual(["a"]);
+});
+
+test("a path counts however it reaches the block that reads it", async () => {
+  const archive = (path) => `data "archive_file" "a" { source_dir = ${path} }\n`;
+  const runs = (command) => thing("a", `provisioner "local-exec" { command = ${command} }`);
+  const json = (body) => JSON.stringify({ resource: { a_b: { c: body } } });
+  const roots = {
+    "variable/main.tf": `variable "dir" {}\n${archive("var.dir")}`,
+    "local/main.tf": `locals { dir = "../src" }\n${archive("local.dir")}`,
+    "partly/main.tf": archive('"../src/${terraform.workspace}"'),
+    "formatted/main.tf": archive('abspath(format("%s/../src", path.module))'),
+    "passed/main.tf": call("m", "../modules/zip", 'dir = "../src"'),
+    "fetched/main.tf": call("m", "example/lambda/aws", 'code = "../src"'),
+    "command/main.tf": runs('"bash ../src/a/run.sh ${timestamp()}"'),
+    "json/main.tf.json": json({ nested: [{ filename: "${path.module}/../src/a/run.sh" }] }),
+    "braces/main.tf": holding('fileset("../src", "{b,{c,a}}/*.sh")'),
+  };
+  const repo = repository({
+    ...roots,
+    "variable/terraform.tfvars": 'dir = "../src"',
+    "modules/zip/main.tf": `variable "dir" {}\n${archive("var.dir")}`,
+    "bare/main.tf": 'resource "a_b" "c" { filename = "code.zip" }\n',
+    "role/main.tf": 'resource "a_b" "c" { path = "/" }\nresource "a_b" "d" { filename = a_b.c.id }\n',
+    "unknown/main.tf": `variable "dir" {}\n${archive("var.dir")}`,
+  });
+  repo.write({ "bare/code.zip": "" });
+  expect(await affected(repo)).toEqual(["bare", "unknown"]);
+  repo.commit();
+  repo.write({ "src/a/run.sh": "" });
+  expect(await affected(repo)).toEqual([...Object.keys(roots).map((name) => name.split("/")[0]), "unknown"].sort());
+});
+
+test("variables and backend settings in TF_CLI_ARGS count", async () => {
+  const repo = repository({
+    "a/main.tf": `variable "name" { default = "x" }\n${holding('file("../data/${var.name}")')}`,
+    "y.tfvars": 'name = "y"',
+  });
+  repo.write({ "data/y": "", "backend.hcl": "" });
+  expect(await affected(repo)).toEqual([]);
+  expect(await affected(repo, { TF_CLI_ARGS_plan: "-var name=y" })).toEqual(["a"]);
+  expect(await affected(repo, { TF_CLI_ARGS: "-var-file=../y.tfvars" })).toEqual(["a"]);
+  expect(await affected(repo, { TF_CLI_ARGS_init: "-backend-config=../backend.hcl" })).toEqual(["a"]);
+});
+
+test("links count in the middle of a chain and inside a directory, and a circle of them ends", async () => {
+  const repo = repository({
+    "chain/main.tf": holding('file("first")'),
+    "inside/main.tf": 'data "archive_file" "a" { source_dir = "src" }\n',
+    "inside/src/index.js": "",
+    "circle/main.tf": holding('file("loop/x")'),
+    "lib/a.js": "",
+    "lib/b.js": "",
+  });
+  const link = (target, name) => symlinkSync(target, join(repo.directory, name));
+  link("../second", "chain/first");
+  link("lib/a.js", "second");
+  link("../../lib", "inside/src/lib");
+  link("loop/deeper", "circle/loop");
+  repo.commit();
+  rmSync(join(repo.directory, "second"));
+  link("lib/b.js", "second");
+  expect(await affected(repo)).toEqual(["chain"]);
+  repo.commit();
+  repo.write({ "lib/a.js": "changed" });
+  expect(await affected(repo)).toEqual(["inside"]);
+});
+
+test("a reader is ordered by a workspace's state, and a depends_on on another root does not settle it", () => {
+  const repo = repository({
+    "plumb.hcl": 'root "unsure" { depends_on = ["app"] }',
+    "net/main.tf": s3('key = "net"'),
+    "app/main.tf": readsS3('"env:/prod/net"'),
+    "unsure/main.tf": readsS3("terraform.workspace"),
+  });
+  expect(repo.json("list").roots[1]).toEqual({ name: "app", wave: 2, after: ["net"] });
+  expect(repo.run("roots", "list").said).toContain("Unknown order of roots");
+});
+
+test("what may have read a deleted root is affected", async () => {
+  const repo = repository({ "net/main.tf": s3(""), "app/main.tf": readsS3('"net"'), "other/main.tf": reading("app") });
+  repo.git("rm", "-qr", "net");
+  expect(await affected(repo)).toEqual(["app", "other"]);
+});
+
+test("-every-commit counts what was changed and changed back", () => {
+  const repo = repository({ "a/main.tf": "", "b/main.tf": "" });
+  repo.git("checkout", "-qb", "topic");
+  repo.write({ "a/main.tf": thing("a"), "brief/main.tf": "" });
+  repo.commit();
+  repo.git("revert", "--no-edit", "HEAD");
+  expect(repo.json("affected", "-base=main")).toMatchObject({ roots: [], deleted: [] });
+  expect(repo.json("affected", "-base=main", "-every-commit")).toMatchObject({
+    roots: [{ name: "a" }],
+    deleted: [{ name: "brief" }],
+  });
+  expect(repo.run("roots", "plan", "-every-commit").said).toContain("Missing -base option");
 });

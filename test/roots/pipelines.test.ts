@@ -3,6 +3,7 @@ import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { thing } from "../cli/project.ts";
 import { scratch } from "../support/scratch.ts";
 import { describeWith, tools } from "../support/tools.ts";
 import { EXAMPLES, example, playGithub, shellIn } from "./play.ts";
@@ -65,6 +66,27 @@ test("on GitHub, one plan that fails keeps every wave from starting, and the tag
   const jobs = playGithub(shellIn(repo.directory), "apply.yml", {});
   expect(jobs).toMatchObject({ plan: "failure", wave1: "skipped", report: "failure" });
   expect(repo.has("net/terraform.tfstate")).toBe(false);
+});
+
+test("on GitHub, reverting a change that was partly applied undoes that part", { timeout: 180_000 }, () => {
+  const repo = repository({ "a/main.tf": holding('"old"'), "b/main.tf": holding("1") });
+  repo.must("roots", "apply", "-auto-approve");
+  repo.git("remote", "add", "origin", repo.directory);
+  repo.git("tag", "applied");
+  const play = () => playGithub(shellIn(repo.directory), "apply.yml", {});
+  const value = () => JSON.parse(repo.read("a/terraform.tfstate")).outputs.value.value;
+
+  const failing = thing("x", 'provisioner "local-exec" { command = "false" }');
+  repo.write({ "a/main.tf": holding('"new"'), "b/main.tf": holding("1") + failing });
+  const failed = repo.commit();
+  expect([play().report, value()]).toEqual(["failure", "new"]);
+  repo.git("revert", "--no-edit", "HEAD");
+  expect([play().report, value()]).toEqual(["success", "old"]);
+
+  // A job that is run again keeps its commit and its roots.
+  repo.git("checkout", "-q", failed);
+  const inputs = { command: "apply", jobs: JSON.stringify([{ id: "1", roots: '["a"]' }]) };
+  expect([playGithub(shellIn(repo.directory), "wave.yml", { inputs }), value()]).toEqual([{ roots: "failure" }, "old"]);
 });
 
 test("on GitHub, the canary runs", { timeout: 180_000 }, () => {

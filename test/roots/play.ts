@@ -60,8 +60,8 @@ function playSteps(shell, workflow, job, outer) {
   let succeeded = true;
   for (const step of job.steps.values()) {
     if (!admits(step.if, succeeded, context)) continue;
-    if (step.uses?.startsWith("actions/upload-artifact")) {
-      const { name, path } = filled(step.with, context);
+    const { name, path } = filled(step.with, context);
+    if (step.uses?.startsWith("actions/upload-artifact") && existsSync(join(shell.directory, path))) {
       cpSync(join(shell.directory, path), join(shell.home, "results", name), { recursive: true });
       rmSync(join(shell.directory, path), { recursive: true });
     }

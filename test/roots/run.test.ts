@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { jobsInWaves } from "../../src/roots/waves.ts";
 import { project, thing } from "../cli/project.ts";
 import { describeWith, tools } from "../support/tools.ts";
-import { holding, passingOn, repository, statuses } from "./repository.ts";
+import { holding, passingOn, reading, repository, statuses } from "./repository.ts";
 
 const recorded = (repo, name) => JSON.parse(repo.read(`${name}/terraform.tfstate`)).outputs.value?.value;
 const running = (command) => `provisioner "local-exec" { command = "${command}" }`;
@@ -58,6 +58,11 @@ test("only a missing output lets a root wait, and an empty choice is not all roo
   expect(repo.run("roots", "apply", "net", { input: "no\n" }).stdout).toContain("It was not approved.");
   expect(repo.run("roots", "plan", "net", "-engine=absent").said).toContain("absent init could not be started");
   expect(repo.has("net/terraform.tfstate")).toBe(false);
+});
+
+test("a root does not wait for a state that no root will store", () => {
+  const repo = project({ "net/main.tf": holding("1"), "app/main.tf": passingOn("net") + reading("absent") });
+  expect(repo.run("roots", "apply", "-auto-approve").stdout).toContain("2 roots: 1 failed, 1 held.");
 });
 
 test("-verify names what does not settle", () => {
@@ -124,6 +129,16 @@ describeWith("clients", "with Terraform as the engine", () => {
       const { status, stdout } = repo.run("roots", "drift", "net", ...flags);
       expect([status, stdout]).toEqual([2, "\nDrifted\n  net\n    missing local_file.f\n\n1 root: 1 drifted.\n"]);
     }
+  });
+
+  test("a secret that a provider echoes in an error stays out of the report", () => {
+    const repo = repository({
+      "a/main.tf": 'resource "local_file" "f" {\n  filename = sensitive("hunter2-hunter2")\n  content = ""\n}\n',
+      "a/hunter2-hunter2/in-the-way": "",
+    });
+    const [{ note }] = repo.json("apply", "-auto-approve", `-engine=${tools("clients").program("terraform")}`).roots;
+    expect(note).toContain("is a directory");
+    expect(note).not.toContain("hunter2");
   });
 });
 

@@ -13,12 +13,12 @@ import { readSavedFile } from "../files.ts";
 import { flag, type Parsed } from "../flags.ts";
 import { confirm } from "../prompts.ts";
 import { engineCommand } from "./canary.ts";
-import { baseFlag, repositoryOf } from "./roots.ts";
+import { baseFlags, repositoryOf } from "./roots.ts";
 
 const reportFlags = { format: flag.choice(["text", "json", "markdown"], "The form of the report (default text)") };
 
 const runFlags = {
-  base: baseFlag,
+  ...baseFlags,
   names: flag.text("JSON", "The roots, as the JSON array that a CI job is given"),
   engine: flag.text("PROGRAM", "The engine to run, such as terraform or tofu (default: plumb itself)"),
   jobs: flag.count("Work on at most this many roots at once (default 4)"),
@@ -49,7 +49,7 @@ async function runRoots(
   run: (repository: Repository, selection: Selection, options: RootsOptions) => Promise<Results>,
 ): Promise<number> {
   const { flags, directory, terminal, style, signal } = context;
-  const { base, out } = flags;
+  const { base, everyCommit, out } = flags;
   // An empty list, or an unset variable in a script, must never come to mean every root.
   const names =
     flags.names === undefined
@@ -61,7 +61,7 @@ async function runRoots(
     onDisk("Failed to save the results", `${out} cannot be written`, work);
   if (out) await saving(() => mkdir(dirname(out), { recursive: true }).then(() => writeFile(out, "")));
   const repository = await repositoryOf(context);
-  const results = await run(repository, await selectRoots(repository, { names, base }), {
+  const results = await run(repository, await selectRoots(repository, { names, base, everyCommit }), {
     engine: engineCommand(flags.engine, directory),
     initsAtOnce: flags.engine === undefined,
     atOnce: flags.jobs,
@@ -131,12 +131,14 @@ export const rootsReportCommand = defineCommand({
   details:
     "Each PATH is a file that -out saved, or a directory of them. With -base or -all, a root without a result fails.",
   args: { ...args, usage: "PATH...", least: 1 },
-  flags: { base: baseFlag, all: flag.boolean("Expect a result for every root"), ...reportFlags },
+  flags: { ...baseFlags, all: flag.boolean("Expect a result for every root"), ...reportFlags },
   async run(context) {
-    const { base, all } = context.flags;
+    const { base, everyCommit, all } = context.flags;
     if (base !== undefined && all) throw failure("Invalid combination of arguments", "Give -base or -all, not both.");
-    const expects = all || base !== undefined;
-    const { steps = [], deleted = [] } = expects ? await selectRoots(await repositoryOf(context), { base }) : {};
+    const expects = all || everyCommit || base !== undefined;
+    const { steps = [], deleted = [] } = expects
+      ? await selectRoots(await repositoryOf(context), { base, everyCommit })
+      : {};
     // Where no job ran, or one died, there is no file or an empty one. The roots that are expected tell which.
     const texts = context.args
       .filter((path) => !expects || existsSync(path))

@@ -15,7 +15,10 @@ const DEFAULT_WAVES = 4;
 const DEFAULT_JOBS = 100;
 const GITHUB_MOST_JOBS = 256;
 
-export const baseFlag = flag.text("REF", "The roots that are affected by what has changed since this branch or commit");
+export const baseFlags = {
+  base: flag.text("REF", "The roots that are affected by what has changed since this branch or commit"),
+  everyCommit: flag.boolean("With -base, also count what a commit changed and a later one changed back"),
+};
 
 const listingFlags = {
   format: flag.choice(["text", "json", "github", "gitlab"], "The form of the list, or the CI system to make jobs for"),
@@ -58,13 +61,13 @@ export const rootsAffectedCommand = defineCommand({
   name: "roots affected",
   summary: "List the roots that a change touches, and why",
   details: "Compares the files as they are now with the commit at which HEAD's history left that of -base.",
-  flags: { base: baseFlag, ...listingFlags },
+  flags: { ...baseFlags, ...listingFlags },
   async run(context) {
     const { flags, terminal, style } = context;
     if (!flags.base)
       throw failure("Missing -base option", "Name the branch or commit to compare with, as in -base=main.");
     const repository = await repositoryOf(context);
-    const impact = await impactSince(repository, flags.base);
+    const impact = await impactSince(repository, flags.base, flags.everyCommit);
     const steps = stepsOf(
       repository,
       impact.affected.map(({ name }) => name),

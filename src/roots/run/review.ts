@@ -5,14 +5,18 @@ import { subjectOfJson } from "../../guard/read-plan.ts";
 import { DEFAULT_GUARD, type GuardSettings, readSettings } from "../../guard/settings.ts";
 import { isManaged, type SubjectChange } from "../../guard/subject.ts";
 import { attributeName, differences } from "../../plan/differences.ts";
+import type { Redact } from "../../plan/redact.ts";
 import type { Repository, Root } from "../repository.ts";
 import { bareResult, type RootResult } from "../results.ts";
+import { compare } from "../survey/state-place.ts";
 import { type Engine, EngineError } from "./engine.ts";
 
 export type Runner = {
   readonly repository: Repository;
   readonly engine: Engine;
   readonly signal: AbortSignal | undefined;
+  /** For each root that has a plan, what hides that plan's secrets. Another engine prints those that a provider echoes. */
+  readonly redactors: Map<Root, Redact>;
 };
 
 function actionOf({ actions, importing, previous }: SubjectChange): string | undefined {
@@ -47,6 +51,7 @@ export async function planRoot(runner: Runner, root: Root): Promise<RootResult> 
   const hasChanges = await runner.engine.plan(root);
   const report = await judge(runner, root);
   const { passed, findings, subject, redact } = report;
+  runner.redactors.set(root, redact);
   return {
     name: root.name,
     status: !passed ? "refused" : hasChanges ? "planned" : "unchanged",
@@ -72,8 +77,10 @@ export async function driftOfRoot(runner: Runner, root: Root): Promise<RootResul
   return { name: root.name, status: changes.length > 0 ? "drifted" : "unchanged", changes, findings: [] };
 }
 
-export function failedResult({ name }: Root, caught: unknown): RootResult {
-  if (caught instanceof EngineError) return bareResult(name, "failed", caught.message);
+export function failedResult({ redactors }: Runner, root: Root, caught: unknown): RootResult {
+  const { name } = root;
+  if (caught instanceof EngineError)
+    return bareResult(name, "failed", redactors.get(root)?.(caught.message) ?? caught.message);
   const errors = diagnosticsOf(caught).map(
     ({ summary, detail, at }) => `Error: ${summary}${at ? ` (${placeOf(at)})` : ""}\n${detail}`,
   );
@@ -81,10 +88,18 @@ export function failedResult({ name }: Root, caught: unknown): RootResult {
 }
 
 /** Whether a plan failed only for want of a state or an output that these roots declare and have yet to store. */
-export function waitsFor(upstream: readonly Root[], { status, note = "" }: RootResult): boolean {
+export function waitsFor({ reads }: Root, upstream: readonly Root[], { status, note = "" }: RootResult): boolean {
   const outputs = new Set(upstream.flatMap((root) => root.outputs));
+  const readsUpstream = ({ place }: Root["reads"][number]): boolean =>
+    upstream.some(({ state }) => compare(place, state) !== "different");
+  // One that the files do not show is in a fetched module, and could read any root.
+  const couldReadUpstream = (error: string): boolean => {
+    const name = /terraform_remote_state(?:" "|\.)([\w-]+)/.exec(error)?.[1];
+    const named = reads.filter((read) => read.name === name);
+    return named.length === 0 || named.some(readsUpstream);
+  };
   const isAwaited = (error: string): boolean =>
-    error.startsWith("Unable to find remote state") ||
+    (error.startsWith("Unable to find remote state") && couldReadUpstream(error)) ||
     (error.startsWith("Unsupported attribute") &&
       outputs.has(/attribute\s+(?:named\s+)?"([^"]+)"/.exec(error)?.[1] ?? ""));
   // OpenTofu adds a progress line that looks like an error to the error itself.

@@ -32,16 +32,17 @@ async function running(
 ): Promise<Results> {
   const { signal, atOnce = DEFAULT_AT_ONCE, onResult } = options;
   const engine = new Engine(repository, options);
+  const runner: Runner = { repository, engine, signal, redactors: new Map() };
   const limited = limiter(atOnce);
   const inTurn: InTurn = (root, task) =>
     limited(async () => {
       if (signal?.aborted) return bareResult(root.name, "held", "The run was interrupted.");
-      const result = await task().catch((caught) => failedResult(root, caught));
+      const result = await task().catch((caught) => failedResult(runner, root, caught));
       onResult?.(result);
       return result;
     });
   try {
-    return { command, roots: [...(await work({ repository, engine, signal }, inTurn)), ...deleted.map(deletedResult)] };
+    return { command, roots: [...(await work(runner, inTurn)), ...deleted.map(deletedResult)] };
   } finally {
     await Promise.all(steps.map(({ root }) => engine.discardPlan(root)));
   }
@@ -49,8 +50,8 @@ async function running(
 
 async function firstPlan(runner: Runner, root: Root, upstream: readonly Root[]): Promise<RootResult> {
   await runner.engine.init(root);
-  const result = await planRoot(runner, root).catch((caught) => failedResult(root, caught));
-  if (!waitsFor(upstream, result)) return result;
+  const result = await planRoot(runner, root).catch((caught) => failedResult(runner, root, caught));
+  if (!waitsFor(root, upstream, result)) return result;
   const names = upstream.map(({ name }) => name).join(", ");
   return bareResult(root.name, "waiting", `It cannot be planned until the outputs of ${names} have been applied.`);
 }
@@ -92,10 +93,12 @@ async function applyRoot(
     return {
       ...plan,
       status: "failed",
-      note: `Some of its changes may have been made.\n\n${failedResult(root, caught).note}`,
+      note: `Some of its changes may have been made.\n\n${failedResult(runner, root, caught).note}`,
     };
   }
-  const check = verifies ? await planRoot(runner, root).catch((caught) => failedResult(root, caught)) : undefined;
+  const check = verifies
+    ? await planRoot(runner, root).catch((caught) => failedResult(runner, root, caught))
+    : undefined;
   if (!check || check.status === "unchanged") return { ...plan, status: "applied" };
   const left = check.changes.map(({ address, attributes }) => `  ${[address, ...attributes].join(" ")}`);
   const note = check.note ?? ["It was applied, but its next plan is not empty.", ...left].join("\n");

@@ -1,15 +1,13 @@
 import { posix } from "node:path";
 import { Problems } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
-import { append, remember } from "../../graph/maps.ts";
-import { explore } from "../../graph/search.ts";
 import type { Bindings } from "../../language/context.ts";
 import { parseTemplate } from "../../syntax/parse.ts";
-import { callsOf, expressionsOfBody, partsOf, traversalsOf } from "../../syntax/references.ts";
-import type { Call, Expression, SyntaxBlock, Traversal } from "../../syntax/tree.ts";
+import { partsOf, traversalsOf } from "../../syntax/references.ts";
+import type { Call, Expression } from "../../syntax/tree.ts";
 import { unknownValue } from "../../values/value.ts";
+import { candidatesIn, localNamed, READS_FILE, type Role } from "./candidates.ts";
 import { bind, elementsOf, type Site, textIn } from "./site.ts";
-import type { Sketch } from "./sketch.ts";
 
 /** A path from the root module, or a pattern of them, that the configuration reads. Undefined if nobody can tell. */
 export type Read = {
@@ -19,48 +17,8 @@ export type Read = {
   readonly isPattern?: boolean;
 };
 
-const READS_FILE = /^(core::)?(templatefile|file(base64)?(md5|sha1|sha256|sha512)?|fileexists|fileset)$/;
-const DEEPEST_TEMPLATE = 8;
-
-/** An expression that may name a file. `block` gives it its instances. */
-type Candidate = {
-  readonly expression: Expression;
-  readonly hidden: ReadonlySet<string>;
-  readonly block: SyntaxBlock | undefined;
-};
-
-const localNamed = ({ root, steps: [step] }: Traversal): string | undefined =>
-  root === "local" && step?.kind === "attribute" ? step.name : undefined;
-
-/** A provider or a command may read whatever path it is given, and so may a module that has to be fetched. */
-const handsOnPaths = (block: SyntaxBlock | undefined): boolean =>
-  block !== undefined && block.type !== "output" && block.labels[0] !== "terraform_remote_state";
-
-const isRelativePath = (expression: Expression): boolean =>
-  (expression.kind === "string" || expression.kind === "json-string") && /^\.\.?\/[^$%]*$/.test(expression.value);
-
-function candidatesOf({ locals, blocks }: Sketch): Candidate[] {
-  const users = new Map<string, string[]>();
-  for (const { name, expression } of locals.values()) {
-    for (const used of traversalsOf(expression)) append(users, localNamed(used) ?? `${used.root}.`, name);
-  }
-  const holdPaths = explore(["path."], (name) => users.get(name) ?? []);
-  const mayRead = ({ expression, block }: Candidate): boolean =>
-    callsOf(expression).some(({ name }) => READS_FILE.test(name)) ||
-    (handsOnPaths(block) &&
-      ((block?.type !== "module" && isRelativePath(expression)) ||
-        traversalsOf(expression).some((used) => holdPaths.has(localNamed(used) ?? `${used.root}.`))));
-  return [
-    ...Array.from(locals.values(), ({ expression }) => ({ expression, hidden: new Set<string>(), block: undefined })),
-    ...blocks.flatMap((block) => expressionsOfBody(block.body).map((found) => ({ ...found, block }))),
-  ].filter(mayRead);
-}
-
-const candidates = new WeakMap<Sketch, readonly Candidate[]>();
-
-/** A module is called from many roots, and nearly all of its expressions read nothing. */
-export const candidatesIn = (sketch: Sketch): readonly Candidate[] =>
-  remember(candidates, sketch, () => candidatesOf(sketch));
+const DEEPEST = 8;
+const WORD_BREAK = /[\s"';&|<>=]/;
 
 type Walk = {
   readonly site: Site;
@@ -84,7 +42,7 @@ function intoTemplate(walk: Walk, call: Call, path: string, bindings: Bindings |
   }
   const name = posix.join(site.root, path);
   const template = text.includes("file") ? new Problems().attempt(() => parseTemplate({ name, text })) : undefined;
-  if (!template || depth >= DEEPEST_TEMPLATE) return;
+  if (!template || depth >= DEEPEST) return;
   const given = call.args[1] && site.value(call.args[1], bindings);
   const variables = given?.kind === "mapping" ? [...given.entries] : [];
   const inner = variables.reduce<Bindings | undefined>((outer, [key, value]) => bind(outer, key, value), undefined);
@@ -110,7 +68,7 @@ function visitWritten({ site, found }: Walk, parts: readonly Expression[], bindi
     const texts = parts.slice(index).map((part) => textIn(site.value(part, bindings)));
     const known = texts.includes(undefined) ? texts.slice(0, texts.indexOf(undefined)) : texts;
     const [base = "", ...rest] = known;
-    const [word = "", after] = rest.join("").split(/[\s"';&|]/);
+    const [word = "", after] = rest.join("").split(WORD_BREAK);
     const path = base + (after !== undefined || known === texts ? word : word.replace(/[^/]*$/, ""));
     if (word.startsWith("/")) found.push({ how: "a path", at: start.range, path });
   });
@@ -138,26 +96,46 @@ function visit(walk: Walk, expression: Expression, bindings: Bindings | undefine
   }
 }
 
-export const isLocalSource = (source: string): boolean => /^\.\.?([/\\]|$)/.test(source);
+/** Stands for a part of a text that cannot be worked out. */
+const GAP = "\0";
+
+/** The texts in a value, each as far as it is known. */
+function textsOf(site: Site, expression: Expression, bindings: Bindings | undefined, depth = 0): string[] {
+  const value = site.value(expression, bindings);
+  if (value.kind === "sequence") return value.items.map((item) => textIn(item) ?? GAP);
+  if (value.kind !== "unknown") return value.kind === "string" ? [value.value] : [];
+  const local = expression.kind === "traversal" && site.sketch.locals.get(localNamed(expression) ?? "");
+  if (local && depth < DEEPEST) return textsOf(site, local.expression, undefined, depth + 1);
+  const [template = expression] = expression.kind === "json-string" ? partsOf(expression) : [];
+  if (template.kind !== "template") return [GAP];
+  return [template.parts.map((part) => textIn(site.value(part, bindings)) ?? GAP).join("")];
+}
+
+/** Where a path stops being known, its directory counts. */
+function pathsGiven(site: Site, role: Role, expression: Expression, bindings: Bindings | undefined): Read[] {
+  const texts = textsOf(site, expression, bindings);
+  const words = texts.flatMap((text) => text.split(WORD_BREAK)).filter((word) => /[./]/.test(word));
+  return (role === "command" ? words : texts.filter((text) => !text.includes("\n"))).flatMap((text) => {
+    const path = text.includes(GAP) ? text.slice(0, text.indexOf(GAP)).replace(/[^/]*$/, "") : text;
+    const read = { how: "a path", at: expression.range, path: path || undefined };
+    return path || (role === "source" && text.includes(GAP)) ? read : [];
+  });
+}
 
 /** What one instance of a module reads from the disk. */
 export function readsOf(site: Site): Read[] {
   const found: Read[] = [];
   const followed = new Set<Expression>();
-  for (const { expression, hidden, block } of candidatesIn(site.sketch)) {
-    const walk = { site, found, handsOn: handsOnPaths(block), followed, depth: 0 };
-    const isWholePath = isRelativePath(expression) || (expression.kind === "traversal" && expression.root === "path");
-    const path = isWholePath && block?.type !== "module" ? textIn(site.value(expression)) : undefined;
-    if (path !== undefined) found.push({ how: "a path", at: expression.range, path });
-    const instances = block ? site.instances(block.body) : [];
+  for (const { expression, hidden, block, handsOn, named } of candidatesIn(site.sketch)) {
+    const walk = { site, found, handsOn, followed, depth: 0 };
+    const isWholePath = expression.kind === "traversal" && expression.root === "path" && block?.type !== "module";
+    if (isWholePath) found.push(...pathsGiven(site, "path", expression, undefined));
     // What is the same in every instance counts even if there are none, since it may be what decides that.
     const isShared = traversalsOf(expression).every(({ root }) => root !== "each" && root !== "count");
-    for (const instance of isShared ? [undefined] : instances) {
-      visit(
-        walk,
-        expression,
-        [...hidden].reduce((outer, name) => bind(outer, name, unknownValue()), instance),
-      );
+    for (const instance of isShared ? [undefined] : block ? site.instances(block.body) : []) {
+      const bindings = [...hidden].reduce((outer, name) => bind(outer, name, unknownValue()), instance);
+      visit(walk, expression, bindings);
+      for (const part of named) found.push(...pathsGiven(site, part.role, part.expression, bindings));
     }
   }
   return found;

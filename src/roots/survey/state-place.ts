@@ -28,10 +28,18 @@ const SETTINGS: Readonly<Record<string, readonly string[]>> = {
 
 const DEFAULTS: Readonly<Record<string, string>> = { local: "terraform.tfstate", pg: "terraform_remote_state" };
 
+/** How a workspace's state is named after the default one, for a reader that spells it out. */
+const OF_WORKSPACE: Readonly<Record<string, RegExp>> = {
+  local: /terraform\.tfstate\.d\/[^/]+\//,
+  s3: /^env:\/[^/]+\//,
+  azurerm: /env:[^/]+$/,
+};
+
 function placeOf(type: string | undefined, root: string, setting: (name: string) => Value | undefined): StatePlace {
   const settings = (SETTINGS[type ?? ""] ?? []).map((name, index) => {
     const value = setting(name);
-    const text = value ? textIn(partAt(value, "name") ?? value) : index === 0 ? DEFAULTS[type ?? ""] : undefined;
+    const written = value ? textIn(partAt(value, "name") ?? value) : index === 0 ? DEFAULTS[type ?? ""] : undefined;
+    const text = written?.replace(OF_WORKSPACE[type ?? ""] ?? "", "");
     return type === "local" && text !== undefined ? posix.resolve(root, text) : text;
   });
   return { type, settings };

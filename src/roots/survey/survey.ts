@@ -1,10 +1,8 @@
-import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, posix, relative, resolve } from "node:path";
 import { earlyHost } from "../../config/early.ts";
-import { fileNames, readSourceFile } from "../../config/sources.ts";
+import { readSourceFile } from "../../config/sources.ts";
 import { placeOf, type Range } from "../../diagnostics/source.ts";
-import { remember } from "../../graph/maps.ts";
 import { argumentOf, constantOf } from "../../guard/outline.ts";
 import { evaluate } from "../../language/evaluate.ts";
 import { readAttributes } from "../../syntax/body.ts";
@@ -12,8 +10,12 @@ import { parseFile } from "../../syntax/parse.ts";
 import type { SyntaxBlock } from "../../syntax/tree.ts";
 import { stringValue, type Value } from "../../values/value.ts";
 import type { Checkout } from "../git.ts";
+import { fixedPartOf, globMatcher } from "../glob.ts";
 import type { RootSettings } from "../settings.ts";
-import { candidatesIn, isLocalSource, readsOf } from "./reads.ts";
+import { candidatesIn, isLocalSource } from "./candidates.ts";
+import { type Given, givenTo } from "./given.ts";
+import type { Links } from "./links.ts";
+import { readsOf } from "./reads.ts";
 import { Site, textIn } from "./site.ts";
 import { blocksOfType, faultOf, type Sketch, type Sketches } from "./sketch.ts";
 import { placeOfRoot, placeRead, type StatePlace } from "./state-place.ts";
@@ -30,10 +32,12 @@ export type Survey = {
   readonly inputs: readonly Input[];
   readonly state: StatePlace;
   /** Its `terraform_remote_state` data sources. */
-  readonly reads: readonly { readonly place: StatePlace; readonly at: Range }[];
+  readonly reads: readonly { readonly name: string; readonly place: StatePlace; readonly at: Range }[];
 };
 
 const MOST_MODULE_INSTANCES = 20_000;
+/** As many as Linux follows in one path. */
+const MOST_LINKS = 40;
 
 const remoteStates = (sketch: Sketch): SyntaxBlock[] =>
   blocksOfType(sketch, "data").filter(({ labels }) => labels[0] === "terraform_remote_state");
@@ -42,29 +46,31 @@ const remoteStates = (sketch: Sketch): SyntaxBlock[] =>
 export class Surveyor {
   readonly #checkout: Checkout;
   readonly #sketches: Sketches;
-  readonly #realPaths = new Map<string, string>();
+  readonly #links: Links;
   readonly #needsInputs = new Map<string, boolean>();
 
-  constructor(checkout: Checkout, sketches: Sketches) {
+  constructor(checkout: Checkout, sketches: Sketches, links: Links) {
+    this.#links = links;
     this.#checkout = checkout;
     this.#sketches = sketches;
   }
 
-  survey(root: string, sketch: Sketch, { varFiles, backendConfig, watch }: RootSettings): Survey {
+  survey(root: string, sketch: Sketch, settings: RootSettings): Survey {
     const { top, env } = this.#checkout;
-    const own = fileNames(join(top, root)) ?? [];
-    const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
-      own.filter((name) => pattern.test(name)).map((name) => posix.join(root, name)),
-    );
-    const backendFiles = backendConfig.filter((text) => !text.includes("="));
-    const files = [...automatic, posix.join(root, ".terraform.lock.hcl"), ...varFiles, ...backendFiles];
+    const { variables, backend } = givenTo(root, settings, this.#checkout);
+    const files = [
+      posix.join(root, ".terraform.lock.hcl"),
+      ...[...variables, ...backend].flatMap((one) => ("file" in one ? one.file : [])),
+    ];
     const inputs: Input[] = [
-      ...files.flatMap((path) => this.#withTarget({ kind: "path", path, via: [] })),
-      ...watch.flatMap((path) =>
-        (["path", "pattern"] as const).flatMap((kind) => this.#withTarget({ kind, path, via: ["watch"] })),
+      ...files.flatMap((path) => this.#withTargets({ kind: "path", path, via: [] })),
+      ...settings.watch.flatMap((path) =>
+        (["path", "pattern"] as const).flatMap((kind) => this.#withTargets({ kind, path, via: ["watch"] })),
       ),
     ];
-    const valuesIn = (name: string): [string, Value][] => {
+    const valuesOf = (one: Given): [string, Value][] => {
+      if (!("file" in one)) return [[one.name, stringValue(one.text)]];
+      const name = one.file;
       try {
         const attributes = readAttributes(parseFile(readSourceFile(top, name)));
         return Array.from(attributes, ([key, { expression }]) => [key, evaluate(expression, {})]);
@@ -73,17 +79,14 @@ export class Surveyor {
         return [];
       }
     };
-    const given = new Map([...automatic, ...varFiles].flatMap(valuesIn));
+    const given = new Map(variables.flatMap(valuesOf));
     const fromEnvironment = (name: string): Value | undefined => {
       const text = env[`TF_VAR_${name}`];
       return text === undefined ? undefined : stringValue(text);
     };
     const host = earlyHost(join(top, root), env.HOME ?? homedir());
     const site = new Site({ directory: root, root, sketch, host }, (name) => given.get(name) ?? fromEnvironment(name));
-    const overrides = backendConfig.flatMap((text): [string, Value][] => {
-      const [, name, value = ""] = /^([^=]*)=(.*)$/s.exec(text) ?? [];
-      return name === undefined ? valuesIn(text) : [[name.trim(), stringValue(value)]];
-    });
+    const overrides = new Map(backend.flatMap(valuesOf));
 
     const reads: Survey["reads"][number][] = [];
     const queue = [{ site, via: [] as readonly string[], callers: [root] }];
@@ -92,11 +95,11 @@ export class Surveyor {
         inputs.push(...this.#inputsOf(current, via));
         for (const block of remoteStates(current.sketch)) {
           const places = current.instances(block.body).map((instance) => placeRead(current, block, instance));
-          reads.push(...places.map((place) => ({ place, at: block.header })));
+          reads.push(...places.map((place) => ({ name: block.labels[1] ?? "", place, at: block.header })));
         }
         for (const call of blocksOfType(current.sketch, "module")) {
           const { input, sites } = this.#call(current, call, via);
-          if (input) inputs.push(...this.#withTarget(input));
+          if (input) inputs.push(...this.#withTargets(input));
           const fresh = sites.filter(({ directory }) => !callers.includes(directory));
           queue.push(
             ...fresh.map((one) => ({ site: one, via: input?.via ?? via, callers: [...callers, one.directory] })),
@@ -111,7 +114,7 @@ export class Surveyor {
     }
     return {
       inputs: [{ kind: "module", path: root, via: [] }, ...inputs],
-      state: placeOfRoot(site, new Map(overrides)),
+      state: placeOfRoot(site, overrides),
       reads,
     };
   }
@@ -119,14 +122,14 @@ export class Surveyor {
   #inputsOf(site: Site, via: readonly string[]): Input[] {
     const { sketch, host } = site;
     if (sketch.fault) return [{ kind: "unknown", via: [...via, sketch.fault] }];
-    const linked = sketch.files.flatMap((path) => this.#withTarget({ kind: "path", path, via }).slice(1));
+    const linked = sketch.files.flatMap((path) => this.#withTargets({ kind: "path", path, via }).slice(1));
     const read = readsOf(site).flatMap(({ how, at, path, isPattern }): Input[] => {
       const step = `${how} at ${placeOf(at)}`;
       if (path === undefined)
         return [{ kind: "unknown", via: [...via, `${step} has a path that cannot be worked out`] }];
       const fromTop =
         relative(this.#checkout.top, resolve(host.directory, path.replace(/^~(?=\/|$)/, host.home))) || ".";
-      return this.#withTarget({ kind: isPattern ? "pattern" : "path", path: fromTop, via: [...via, step] });
+      return this.#withTargets({ kind: isPattern ? "pattern" : "path", path: fromTop, via: [...via, step] });
     });
     return [...linked, ...read];
   }
@@ -175,23 +178,27 @@ export class Surveyor {
     return depends;
   }
 
-  /** The input and, if a symbolic link is on its way, the same at the place that the link leads to. */
-  #withTarget(input: Input): Input[] {
+  /** The input, and the same wherever a symbolic link leads that is on its way or inside it. */
+  #withTargets(input: Input): Input[] {
     if (input.kind === "unknown") return [input];
-    const path = this.#realPath(input.path);
-    return path === input.path ? [input] : [input, { ...input, path, via: [...input.via, `the link ${input.path}`] }];
-  }
-
-  #realPath(path: string): string {
-    const { top } = this.#checkout;
-    return remember(this.#realPaths, path, () => {
-      try {
-        return relative(top, realpathSync.native(resolve(top, path))) || ".";
-      } catch {
-        // What is gone, or is a pattern, may still lie in a directory that is linked.
-        const parent = posix.dirname(path);
-        return parent === path ? path : posix.join(this.#realPath(parent), posix.basename(path));
+    const found = new Map([[input.path, input]]);
+    for (const one of found.values()) {
+      const through = (link: string, kind: typeof one.kind, path: string): void => {
+        const isCircle = one.via.length - input.via.length >= MOST_LINKS;
+        if (!found.has(path) && !isCircle) found.set(path, { kind, path, via: [...one.via, `the link ${link}`] });
+      };
+      const hop = this.#links.firstOn(one.path);
+      if (hop) through(hop.link, one.kind, hop.path);
+      else if (one.kind !== "module") {
+        const matches = one.kind === "pattern" ? globMatcher(one.path) : undefined;
+        for (const link of this.#links.under(matches ? fixedPartOf(one.path) : one.path)) {
+          const target = this.#links.targetOf(link);
+          // A pattern may reach through a link to a directory that it does not match itself.
+          const counts = !matches || matches(link) || this.#links.isDirectory(link);
+          if (target !== undefined && counts) through(link, "path", target);
+        }
       }
-    });
+    }
+    return [...found.values()];
   }
 }

@@ -1,5 +1,6 @@
 # Applies what has changed since the last run that succeeded, wave by wave, once every plan has passed guard.
-# The tag "applied" marks that run's commit, so a failed or skipped run is made up for by the next.
+# The tag "applied" marks that run's commit, so a failed or skipped run is made up for by the next, even by one that
+# reverts it.
 # Create it once: git tag applied && git push origin applied
 name: apply
 
@@ -30,7 +31,7 @@ jobs:
           fetch-depth: 0
       - uses: ./.github/actions/setup-plumb
       - id: roots
-        run: plumb roots affected -base="$BASE" -format=github >> "$GITHUB_OUTPUT"
+        run: plumb roots affected -base="$BASE" -every-commit -format=github >> "$GITHUB_OUTPUT"
 
   plan:
     needs: affected
@@ -91,6 +92,6 @@ jobs:
         with:
           path: ${{ runner.temp }}/results
       - uses: ./.github/actions/setup-plumb
-      - run: plumb roots report -base="$BASE" -format=markdown "$RUNNER_TEMP/results" >> "$GITHUB_STEP_SUMMARY"
+      - run: plumb roots report -base="$BASE" -every-commit -format=markdown "$RUNNER_TEMP/results" >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') }}
-        run: git push origin "+HEAD:$BASE"
+        run: git merge-base --is-ancestor "$BASE" HEAD && git push origin "+HEAD:$BASE"

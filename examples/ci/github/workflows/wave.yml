@@ -26,9 +26,14 @@ jobs:
       JOB: ${{ matrix.job.id }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
       - uses: ./.github/actions/setup-plumb
       - if: inputs.command != 'apply'
         run: plumb roots "$COMMAND" -names="$ROOTS" -out="results/$COMMAND-$JOB.json"
+      - if: inputs.command == 'apply'
+        name: Refuse to run again once a later commit has been applied
+        run: git merge-base --is-ancestor refs/tags/applied HEAD
       - if: inputs.command == 'apply'
         run: plumb roots apply -auto-approve -verify -names="$ROOTS" -out="results/apply-$JOB.json"
       - if: always()
