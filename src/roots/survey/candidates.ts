@@ -1,9 +1,9 @@
-import { append, remember } from "../../graph/maps.ts";
+import { textOf } from "../../diagnostics/source.ts";
+import { append } from "../../graph/maps.ts";
 import { explore } from "../../graph/search.ts";
 import { argumentOf, constantOf } from "../../guard/outline.ts";
 import { callsOf, expressionsOfBody, traversalsOf } from "../../syntax/references.ts";
-import type { Expression, SyntaxBlock, Traversal } from "../../syntax/tree.ts";
-import type { Sketch } from "./sketch.ts";
+import type { Attribute, Expression, SyntaxBlock, Traversal } from "../../syntax/tree.ts";
 
 export const READS_FILE = /^(core::)?(templatefile|file(base64)?(md5|sha1|sha256|sha512)?|fileexists|fileset)$/;
 
@@ -41,11 +41,11 @@ function startsRelative(expression: Expression): boolean {
 }
 
 /** In JSON a nested block is an object, so keys count as names too. */
-function namedIn(name: string | undefined, expression: Expression): Candidate["named"] {
+function namedIn(name: string, expression: Expression): Candidate["named"] {
   if (expression.kind === "tuple") return expression.items.flatMap((item) => namedIn(name, item));
   if (expression.kind === "object")
-    return expression.items.flatMap(({ key, value }) => namedIn(constantOf(key), value));
-  const [role] = ROLES.find(([, pattern]) => pattern.test(name ?? "")) ?? [];
+    return expression.items.flatMap(({ key, value }) => namedIn(textOf(key.range).replaceAll('"', ""), value));
+  const [role] = ROLES.find(([, pattern]) => pattern.test(name)) ?? [];
   return role ? [{ role, expression }] : [];
 }
 
@@ -65,10 +65,14 @@ function inBlock(block: SyntaxBlock, holdsPath: (expression: Expression) => bool
   });
 }
 
-const callsFileFunction = (expression: Expression): boolean =>
-  callsOf(expression).some(({ name }) => READS_FILE.test(name));
+/** Few expressions mention a file at all, and a look at the text is quicker than a walk. An escape could spell anything. */
+const mentions = ({ range }: Expression, words: RegExp): boolean => words.test(textOf(range));
 
-function candidatesOf({ locals, blocks }: Sketch): Candidate[] {
+const callsFileFunction = (expression: Expression): boolean =>
+  mentions(expression, /file|\\/) && callsOf(expression).some(({ name }) => READS_FILE.test(name));
+
+/** A module is called from many roots, and nearly all of its expressions read nothing. */
+export function candidatesOf(blocks: readonly SyntaxBlock[], locals: ReadonlyMap<string, Attribute>): Candidate[] {
   const keyOf = (used: Traversal): string => localNamed(used) ?? `${used.root}.`;
   const users = new Map<string, string[]>();
   for (const { name, expression } of locals.values()) {
@@ -76,15 +80,9 @@ function candidatesOf({ locals, blocks }: Sketch): Candidate[] {
   }
   const holdPaths = explore(["path."], (name) => users.get(name) ?? []);
   const holdsPath = (expression: Expression): boolean =>
-    traversalsOf(expression).some((used) => holdPaths.has(keyOf(used)));
+    mentions(expression, /path|local|\\/) && traversalsOf(expression).some((used) => holdPaths.has(keyOf(used)));
   const inLocals = [...locals.values()]
     .filter(({ expression }) => callsFileFunction(expression))
     .map(({ expression }) => ({ expression, hidden: new Set<string>(), block: undefined, handsOn: false, named: [] }));
   return [...inLocals, ...blocks.flatMap((block) => inBlock(block, holdsPath))];
 }
-
-const candidates = new WeakMap<Sketch, readonly Candidate[]>();
-
-/** A module is called from many roots, and nearly all of its expressions read nothing. */
-export const candidatesIn = (sketch: Sketch): readonly Candidate[] =>
-  remember(candidates, sketch, () => candidatesOf(sketch));

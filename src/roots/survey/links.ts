@@ -3,11 +3,14 @@ import { posix, relative, resolve } from "node:path";
 import { remember } from "../../graph/maps.ts";
 import { isWithin } from "../glob.ts";
 
+type Hop = { readonly link: string; readonly path: string };
+
 /** The symbolic links of a repository. All paths start at its top. */
 export class Links {
   readonly #top: string;
   readonly #files: readonly string[];
   readonly #targets = new Map<string, string | null>();
+  readonly #hops = new Map<string, Hop | null>();
   #all: readonly string[] | undefined;
 
   constructor(top: string, files: readonly string[]) {
@@ -16,14 +19,15 @@ export class Links {
   }
 
   /** The first link on the way to a path, and the path as that link rewrites it. The path need not exist. */
-  firstOn(path: string): { readonly link: string; readonly path: string } | undefined {
-    const names = path.split("/");
-    for (let length = 1; length <= names.length; length++) {
-      const link = names.slice(0, length).join("/");
-      const target = this.targetOf(link);
-      if (target !== undefined) return { link, path: posix.join(target, ...names.slice(length)) };
-    }
-    return undefined;
+  firstOn(path: string): Hop | undefined {
+    const find = (): Hop | null => {
+      const slash = path.lastIndexOf("/");
+      const above = slash > 0 ? this.firstOn(path.slice(0, slash)) : undefined;
+      if (above) return { link: above.link, path: posix.join(above.path, path.slice(slash)) };
+      const target = this.targetOf(path);
+      return target === undefined ? null : { link: path, path: target };
+    };
+    return remember(this.#hops, path, find) ?? undefined;
   }
 
   under(directory: string): string[] {

@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { Problems } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/source.ts";
+import { remember } from "../../graph/maps.ts";
 import type { Bindings } from "../../language/context.ts";
 import { parseTemplate } from "../../syntax/parse.ts";
 import { partsOf, traversalsOf } from "../../syntax/references.ts";
 import type { Call, Expression } from "../../syntax/tree.ts";
-import { unknownValue } from "../../values/value.ts";
-import { candidatesIn, localNamed, READS_FILE, type Role } from "./candidates.ts";
+import { unknownValue, type Value } from "../../values/value.ts";
+import { localNamed, READS_FILE, type Role } from "./candidates.ts";
 import { bind, elementsOf, type Site, textIn } from "./site.ts";
 
 /** A path from the root module, or a pattern of them, that the configuration reads. Undefined if nobody can tell. */
@@ -20,8 +21,12 @@ export type Read = {
 const DEEPEST = 8;
 const WORD_BREAK = /[\s"';&|<>=]/;
 
+/** By their paths from the top of the repository. Null for one that reads nothing. */
+export type Templates = Map<string, Expression | null>;
+
 type Walk = {
   readonly site: Site;
+  readonly templates: Templates;
   readonly found: Read[];
   /** Whether a path counts that is merely written here, or in a local that is used here. */
   readonly handsOn: boolean;
@@ -30,18 +35,22 @@ type Walk = {
   readonly depth: number;
 };
 
+function readTemplate({ host }: Site, path: string, name: string): Expression | null {
+  let text: string;
+  try {
+    text = Buffer.from(host.files.read(path)).toString();
+  } catch {
+    // The path itself is on record, and a template that is not there reads nothing.
+    return null;
+  }
+  return (text.includes("file") && new Problems().attempt(() => parseTemplate({ name, text }))) || null;
+}
+
 /** A template may itself call the file functions. */
 function intoTemplate(walk: Walk, call: Call, path: string, bindings: Bindings | undefined): void {
   const { site, depth } = walk;
-  let text: string;
-  try {
-    text = Buffer.from(site.host.files.read(path)).toString();
-  } catch {
-    // The path itself is on record, and a template that is not there reads nothing.
-    return;
-  }
-  const name = posix.join(site.root, path);
-  const template = text.includes("file") ? new Problems().attempt(() => parseTemplate({ name, text })) : undefined;
+  const name = posix.isAbsolute(path) ? path : posix.join(site.root, path);
+  const template = remember(walk.templates, name, () => readTemplate(site, path, name));
   if (!template || depth >= DEEPEST) return;
   const given = call.args[1] && site.value(call.args[1], bindings);
   const variables = given?.kind === "mapping" ? [...given.entries] : [];
@@ -50,11 +59,13 @@ function intoTemplate(walk: Walk, call: Call, path: string, bindings: Bindings |
 }
 
 function visitCall(walk: Walk, call: Call, bindings: Bindings | undefined): void {
-  const [path, pattern] = call.args.map((argument) => walk.site.value(argument, bindings));
+  const argument = (index: number): Value | undefined =>
+    call.args[index] && walk.site.value(call.args[index], bindings);
+  const path = argument(0);
   if (path?.kind === "null") return;
   const read = { how: `${call.name}()`, at: call.range, path: textIn(path) };
   if (call.name.endsWith("fileset") && read.path !== undefined) {
-    walk.found.push({ ...read, path: posix.join(read.path, textIn(pattern) ?? "**"), isPattern: true });
+    walk.found.push({ ...read, path: posix.join(read.path, textIn(argument(1)) ?? "**"), isPattern: true });
     return;
   }
   walk.found.push(read);
@@ -123,11 +134,11 @@ function pathsGiven(site: Site, role: Role, expression: Expression, bindings: Bi
 }
 
 /** What one instance of a module reads from the disk. */
-export function readsOf(site: Site): Read[] {
+export function readsOf(site: Site, templates: Templates): Read[] {
   const found: Read[] = [];
   const followed = new Set<Expression>();
-  for (const { expression, hidden, block, handsOn, named } of candidatesIn(site.sketch)) {
-    const walk = { site, found, handsOn, followed, depth: 0 };
+  for (const { expression, hidden, block, handsOn, named } of site.sketch.candidates) {
+    const walk = { site, templates, found, handsOn, followed, depth: 0 };
     const isWholePath = expression.kind === "traversal" && expression.root === "path" && block?.type !== "module";
     if (isWholePath) found.push(...pathsGiven(site, "path", expression, undefined));
     // What is the same in every instance counts even if there are none, since it may be what decides that.

@@ -6,14 +6,16 @@ import { remember } from "../../graph/maps.ts";
 import { readAttributes, readPartOfBody } from "../../syntax/body.ts";
 import { parseFile } from "../../syntax/parse.ts";
 import type { Attribute, Body, SyntaxBlock } from "../../syntax/tree.ts";
+import { type Candidate, candidatesOf } from "./candidates.ts";
 
 // Roots may be run by any engine, so a module is read without judging it: a cloud block is as good as a backend.
 
 /** The blocks of one directory, with override files merged in. */
 export type Sketch = {
   readonly files: readonly string[];
-  /** All but `locals` and `terraform`. */
+  /** All but `locals`, `terraform` and `resource`, of which a large repository has too many to keep. */
   readonly blocks: readonly SyntaxBlock[];
+  readonly candidates: readonly Candidate[];
   readonly locals: ReadonlyMap<string, Attribute>;
   /** A `backend` or a `cloud` block. */
   readonly backend: SyntaxBlock | undefined;
@@ -57,10 +59,13 @@ function readSketch(sources: Sources, directory: string): Sketch | null {
   if (files.length === 0) return null;
   const all = files.flatMap((file) => readPartOfBody(parseFile(file), FILE_SHAPE).blocks);
   const ofType = (type: string): SyntaxBlock[] => all.filter((block) => block.type === type);
+  const blocks = merged(all.filter(({ type }) => type !== "locals" && type !== "terraform"));
+  const locals = new Map(ofType("locals").flatMap(({ body }) => [...readAttributes(body)]));
   return {
     files: files.map(({ name }) => name),
-    blocks: merged(all.filter(({ type }) => type !== "locals" && type !== "terraform")),
-    locals: new Map(ofType("locals").flatMap(({ body }) => [...readAttributes(body)])),
+    blocks: blocks.filter(({ type }) => type !== "resource"),
+    candidates: candidatesOf(blocks, locals),
+    locals,
     backend: ofType("terraform")
       .flatMap(({ body }) => readPartOfBody(body, SETTINGS_SHAPE).blocks)
       .at(-1),
@@ -79,7 +84,7 @@ export function sketchesOf(sources: Sources): Sketches {
     try {
       return readSketch(sources, directory);
     } catch (caught) {
-      return { files: [], blocks: [], locals: new Map(), backend: undefined, fault: faultOf(caught) };
+      return { files: [], blocks: [], candidates: [], locals: new Map(), backend: undefined, fault: faultOf(caught) };
     }
   };
   return (directory) => remember(known, directory, () => read(directory)) ?? undefined;

@@ -12,10 +12,10 @@ import { stringValue, type Value } from "../../values/value.ts";
 import type { Checkout } from "../git.ts";
 import { fixedPartOf, globMatcher } from "../glob.ts";
 import type { RootSettings } from "../settings.ts";
-import { candidatesIn, isLocalSource } from "./candidates.ts";
+import { isLocalSource } from "./candidates.ts";
 import { type Given, givenTo } from "./given.ts";
 import type { Links } from "./links.ts";
-import { readsOf } from "./reads.ts";
+import { readsOf, type Templates } from "./reads.ts";
 import { Site, textIn } from "./site.ts";
 import { blocksOfType, faultOf, type Sketch, type Sketches } from "./sketch.ts";
 import { placeOfRoot, placeRead, type StatePlace } from "./state-place.ts";
@@ -47,6 +47,7 @@ export class Surveyor {
   readonly #checkout: Checkout;
   readonly #sketches: Sketches;
   readonly #links: Links;
+  readonly #templates: Templates = new Map();
   readonly #needsInputs = new Map<string, boolean>();
 
   constructor(checkout: Checkout, sketches: Sketches, links: Links) {
@@ -123,7 +124,7 @@ export class Surveyor {
     const { sketch, host } = site;
     if (sketch.fault) return [{ kind: "unknown", via: [...via, sketch.fault] }];
     const linked = sketch.files.flatMap((path) => this.#withTargets({ kind: "path", path, via }).slice(1));
-    const read = readsOf(site).flatMap(({ how, at, path, isPattern }): Input[] => {
+    const read = readsOf(site, this.#templates).flatMap(({ how, at, path, isPattern }): Input[] => {
       const step = `${how} at ${placeOf(at)}`;
       if (path === undefined)
         return [{ kind: "unknown", via: [...via, `${step} has a path that cannot be worked out`] }];
@@ -173,7 +174,7 @@ export class Surveyor {
       );
     };
     const depends =
-      candidatesIn(sketch).length + remoteStates(sketch).length > 0 || blocksOfType(sketch, "module").some(inCall);
+      sketch.candidates.length + remoteStates(sketch).length > 0 || blocksOfType(sketch, "module").some(inCall);
     this.#needsInputs.set(directory, depends);
     return depends;
   }
