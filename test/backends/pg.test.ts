@@ -1,13 +1,12 @@
 import { expect, test } from "vitest";
 import { readState } from "../../src/state/recovery.ts";
 import { scratch } from "../support/scratch.ts";
-import { describeWith } from "../support/tools.ts";
-import { usePostgres } from "./servers.ts";
+import { describePostgres, usePostgres } from "./servers.ts";
 import { backendAt, begin, create, createAll, open, summary } from "./sessions.ts";
 
 const storeOf = (backend) => backendAt(scratch(), backend).store("default");
 
-describeWith("postgres", "pg", () => {
+describePostgres(() => {
   const postgres = usePostgres();
 
   test("a holder whose session is ended starts nothing and writes nothing", async () => {

@@ -9,7 +9,7 @@ import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe } from "vitest";
 import { startMoto } from "../support/moto.mjs";
 import { scratch } from "../support/scratch.ts";
-import { describeWith, tools } from "../support/tools.ts";
+import { cannotRun, describeWith, tools } from "../support/tools.ts";
 
 // Each `use…` starts a server for the enclosing suite. Its `fresh()` describes an empty backend on that server.
 
@@ -58,11 +58,19 @@ export function useS3(locking = { use_lockfile: true }) {
 }
 
 const NOBODY = 65534;
+// The server refuses to run as root.
+const postgresUser = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+
+export function describePostgres(body) {
+  const { error } = spawnSync(tools("postgres").program("postgres"), ["--version"], postgresUser);
+  if (error?.code === "EACCES" && tools("postgres").installed) {
+    return cannotRun("pg", "needs a user other than root, or a checkout that other users can read");
+  }
+  return describeWith("postgres", "pg", body);
+}
 
 export function usePostgres() {
   const { program } = tools("postgres");
-  // The server refuses to run as root.
-  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   let directory = "";
   let server = null;
   const postgres = {
@@ -71,8 +79,8 @@ export function usePostgres() {
   };
   beforeAll(async () => {
     directory = mkdtempSync(join(tmpdir(), "plumb-postgres-"));
-    if (user.uid) chownSync(directory, NOBODY, NOBODY);
-    const options = { ...user, cwd: directory };
+    if (postgresUser.uid) chownSync(directory, NOBODY, NOBODY);
+    const options = { ...postgresUser, cwd: directory };
     spawnSync(program("initdb"), ["-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
     const { port, stop } = await serve(() => {});
     stop();
@@ -136,5 +144,5 @@ export function describeBackends(body) {
   describe("http", () => body(useHttp(), "http"));
   describeWith("references", "s3 with a lock file", () => body(useS3(), "s3"));
   describeWith("references", "s3 with DynamoDB", () => body(useS3({ dynamodb_table: "locks" }), "s3"));
-  describeWith("postgres", "pg", () => body(usePostgres(), "pg"));
+  describePostgres(() => body(usePostgres(), "pg"));
 }

@@ -31,10 +31,14 @@ export function realProvider(name) {
   return { version, platform, directory, executable: join(directory, executable) };
 }
 
-/** `describe` for tests that need a set. Without it they are skipped, or with CI=true they fail. */
+/** `describe` for tests that need a set. */
 export function describeWith(set, name, body) {
   if (tools(set).installed) return describe(name, body);
-  const reason = `needs "node scripts/install-tools.mjs ${set}"`;
+  return cannotRun(name, `needs "node scripts/install-tools.mjs ${set}"`);
+}
+
+/** Stands for tests that lack something. It is skipped, or with CI=true it fails. */
+export function cannotRun(name, reason) {
   if (process.env.CI !== "true") return test.skip(`${name} (${reason})`);
   return test(name, () => {
     throw new Error(`This ${reason}, and CI=true allows no skip.`);
