@@ -1,3 +1,4 @@
+import { posix, resolve } from "node:path";
 import type { Module, Variable } from "../config/module.ts";
 import { fileNames, readSourceFile } from "../config/sources.ts";
 import { finalValue } from "../config/variable-value.ts";
@@ -74,12 +75,13 @@ function givenInFile(file: SourceFile, declared: Declared, warn: Warn): [string,
   return given;
 }
 
-function automaticFiles(directory: string): VariableOption[] {
-  const names = fileNames(directory) ?? [];
+/** The variable files that load by themselves in a directory, by their paths from `base`. The last one wins. */
+export function automaticFiles(base: string, directory = "."): { file: string }[] {
+  const names = fileNames(resolve(base, directory)) ?? [];
   return [
     ...["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name)),
     ...names.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name)),
-  ].map((file) => ({ file }));
+  ].map((name) => ({ file: posix.join(directory, name) }));
 }
 
 /** What `-var` and `-var-file` give. A mistake in any of them is fatal, since a default could destroy things. */

@@ -57,18 +57,18 @@ function link(root: Unlinked, all: readonly Unlinked[], problems: Diagnostic[]):
   const others = all.filter((other) => other !== root);
   const after = new Map<string, string>();
   const inputs: Input[] = [...root.inputs];
+  const declared = root.settings.dependsOn.map((pattern) => ({ pattern, matches: globMatcher(pattern) }));
+  const isDeclared = ({ name }: Unlinked): boolean => declared.some(({ matches }) => matches(name));
   for (const { place, at } of root.reads) {
     const owners = others.filter(({ state }) => compare(place, state) === "same");
     for (const { name } of owners) after.set(name, `terraform_remote_state at ${placeOf(at)}`);
     const possible = owners.length > 0 ? [] : others.filter(({ state }) => compare(place, state) === "unsure");
-    const isDeclared = ({ name }: Unlinked): boolean => root.settings.dependsOn.some((one) => globMatcher(one)(name));
     if (possible.length === 0 || possible.some(isDeclared)) continue;
     const detail = `The files do not tell which root this reads for ${root.name}. Give that root a depends_on in ${SETTINGS_FILE}.`;
     problems.push(warning("Unknown order of roots", detail, at));
     inputs.push({ kind: "unknown", via: [`terraform_remote_state at ${placeOf(at)} could read any root`] });
   }
-  for (const pattern of root.settings.dependsOn) {
-    const matches = globMatcher(pattern);
+  for (const { pattern, matches } of declared) {
     for (const { name } of others.filter((other) => matches(other.name))) after.set(name, "depends_on");
     if (all.some(({ name }) => matches(name))) continue;
     problems.push(error("Unknown root", `${root.name} depends on "${pattern}" in ${SETTINGS_FILE}, which is no root.`));

@@ -1,12 +1,11 @@
-import { posix, resolve } from "node:path";
+import { posix } from "node:path";
 import type { Surroundings } from "../config/early.ts";
 import type { Module, Variable } from "../config/module.ts";
-import { fileNames } from "../config/sources.ts";
 import { type Diagnostic, Failure, failure, Problems, warning } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/source.ts";
 import { didYouMean } from "../diagnostics/suggestion.ts";
 import type { VariableOption, WorkspaceOptions } from "../engine/options.ts";
-import { type Given, givenVariables, rootValue } from "../engine/variables.ts";
+import { automaticFiles, type Given, givenVariables, rootValue } from "../engine/variables.ts";
 import { remember } from "../graph/maps.ts";
 import type { Context, Resolved } from "../language/context.ts";
 import { evaluate } from "../language/evaluate.ts";
@@ -50,10 +49,7 @@ function undeclaredValue(given: Given): Value {
 /** The variable files that load by themselves in the test directory, for the tests that are in it. */
 function directoryFiles({ file, outside: { workspace, testDirectory } }: FileNames): VariableOption[] {
   if (testDirectory === "." || posix.dirname(file.name) !== testDirectory) return [];
-  const names = fileNames(resolve(workspace.directory, testDirectory)) ?? [];
-  return [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/]
-    .flatMap((pattern) => names.filter((name) => pattern.test(name)))
-    .map((name) => ({ file: posix.join(testDirectory, name) }));
+  return automaticFiles(workspace.directory, testDirectory);
 }
 
 /** From the environment, variable files and options. A test may use a value that its module does not declare. */

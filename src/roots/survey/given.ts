@@ -1,6 +1,6 @@
-import { join, posix, relative, resolve } from "node:path";
-import { fileNames } from "../../config/sources.ts";
+import { relative, resolve } from "node:path";
 import { extraArguments } from "../../engine/extra-arguments.ts";
+import { automaticFiles } from "../../engine/variables.ts";
 import type { Checkout } from "../git.ts";
 import type { RootSettings } from "../settings.ts";
 
@@ -18,10 +18,6 @@ export function givenTo(
   settings: RootSettings,
   { top, env }: Checkout,
 ): Record<"variables" | "backend", Given[]> {
-  const own = fileNames(join(top, root)) ?? [];
-  const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
-    own.filter((name) => pattern.test(name)).map((name) => ({ file: posix.join(root, name) })),
-  );
   const fromEnvironment = (command: string, flags: RegExp): Given[] =>
     extraArguments(command, env).flatMap((word, index, words) => {
       const [, flag, text = words[index + 1] ?? ""] = flags.exec(word) ?? [];
@@ -31,7 +27,7 @@ export function givenTo(
     });
   return {
     variables: [
-      ...automatic,
+      ...automaticFiles(top, root),
       ...fromEnvironment("plan", /^--?(var|var-file)(?:=(.*))?$/s),
       ...settings.varFiles.map((file) => ({ file })),
     ],
