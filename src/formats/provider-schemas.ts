@@ -66,6 +66,7 @@ export type ProviderJson = {
   readonly ephemeral_resource_schemas?: JsonRecord<ResourceSchemaJson>;
   readonly functions?: JsonRecord<FunctionJson>;
   readonly resource_identity_schemas?: JsonRecord<IdentitySchemaJson>;
+  readonly action_schemas?: JsonRecord<{ readonly block: BlockSchemaJson }>;
 };
 
 export type ProviderSchemasJson = {

@@ -39,6 +39,11 @@ const BLOCKS = {
     }),
   },
   ephemeral: { fake_token: blockSchema({ attributes: { name, token: computed } }) },
+  action: {
+    fake_ping: blockSchema({
+      attributes: { name, mutable: optional(dynamicType), password_wo: optional(stringType, { writeOnly: true }) },
+    }),
+  },
 };
 
 const THING = BLOCKS.managed.fake_thing;
@@ -50,6 +55,8 @@ const schemas = {
   movesState: false,
   resource: (mode, type) => BLOCKS[mode][type] && { version: 0, block: BLOCKS[mode][type], identity: undefined },
   resourceTypes: (mode) => Object.keys(BLOCKS[mode]),
+  action: (type) => BLOCKS.action[type],
+  actionTypes: () => Object.keys(BLOCKS.action),
   function: (wanted) =>
     wanted === "shout"
       ? {
@@ -71,7 +78,7 @@ const refusal = (detail) => [{ severity: "error", summary: "The cloud refused", 
 export class Cloud {
   /** By id. */
   objects = new Map();
-  /** Each create, update and delete, with the ticks at which it began and ended. */
+  /** Each create, update, delete and action, with the ticks at which it began and ended. */
   log = [];
   /** Every other call that is about an object, such as "refresh vm". */
   reads = [];
@@ -157,6 +164,18 @@ export class Cloud {
     return { problems, object: bare(result), legacy: false };
   }
 
+  async #invoke(config, endpoint, onProgress) {
+    const call = `invoke ${textAt(config, "name")}`;
+    const entry = { call, kind: "invoke", endpoint, config, began: ++this.#tick, ended: Infinity };
+    this.log.push(entry);
+    onProgress(`pinging with ${textAt(config, "password_wo")}`);
+    await this.during(call);
+    entry.ended = ++this.#tick;
+    const fault = this.failures.get(call);
+    if (fault === "silence") throw failure("plugin-did-not-respond", `There was no answer to ${call}.`);
+    return { problems: fault ? refusal(call) : [] };
+  }
+
   #plan({ prior: { value: prior }, proposed }) {
     if (proposed.kind === "null") return fine({ planned: bare(proposed), requiresReplace: [], legacy: false });
     const replaces = prior.kind !== "null" && !identical(partAt(prior, "immutable"), partAt(proposed, "immutable"));
@@ -208,6 +227,9 @@ export class Cloud {
         this.reads.push(`close ${lease.private}`);
         return fine();
       },
+      validateAction: async () => fine(),
+      planAction: async () => fine(),
+      invoke: (_, config, onProgress) => this.#invoke(config, endpoint, onProgress),
       call: async (_, [text]) => ({ value: stringValue(text.value.toUpperCase()) }),
       interrupt: async () => {},
       close: async () => {},

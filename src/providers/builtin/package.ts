@@ -27,6 +27,8 @@ const schemas: ProviderSchemas = {
   movesState: true,
   resource: (mode, type) => TYPES[mode].get(type),
   resourceTypes: (mode) => [...TYPES[mode].keys()],
+  action: () => undefined,
+  actionTypes: () => [],
   function: () => undefined,
   functionNames: () => [],
 };
@@ -61,6 +63,10 @@ function validateData(config: Revealed): ProviderReply {
 
 const noEphemerals = (): never => {
   throw new Error("the built-in provider has no ephemeral resource types");
+};
+
+const noActions = (): never => {
+  throw new Error("the built-in provider has no action types");
 };
 
 const builtIn = (readRemoteState: ReadRemoteState, stopping: AbortController): Provider => ({
@@ -106,6 +112,9 @@ const builtIn = (readRemoteState: ReadRemoteState, stopping: AbortController): P
   open: noEphemerals,
   renew: noEphemerals,
   release: noEphemerals,
+  validateAction: noActions,
+  planAction: noActions,
+  invoke: noActions,
   call: async (name) => ({ error: `the built-in provider has no function "${name}"` }),
   interrupt: async () => stopping.abort(),
   close: async () => {},

@@ -64,6 +64,28 @@ async function exchange<Request extends Table, Response extends Table, Result>(
   }
 }
 
+async function invoke(
+  connection: PluginConnection,
+  request: Decoded<typeof wire.INVOKE_ACTION.request>,
+  onProgress: (message: string) => void,
+): Promise<ProviderReply> {
+  const subject = `The provider ${connection.name}`;
+  let problems: ProviderProblem[] | undefined;
+  const isImplemented = await connection.stream(wire.INVOKE_ACTION, request, (message) => {
+    try {
+      const { progress, completed } = decode(wire.INVOKE_ACTION.response, message);
+      if (progress) onProgress(progress.message);
+      if (completed) problems = [...(problems ?? []), ...completed.diagnostics.map(problemFromWire)];
+    } catch (caught) {
+      // If the message that cannot be read was the result, its lack is reported below.
+      if (!(caught instanceof ProtobufError)) throw caught;
+    }
+  });
+  if (!isImplemented) problems = [refusal("Unsupported provider call", `${subject} does not implement InvokeAction.`)];
+  if (problems) return { problems };
+  throw failure("plugin-did-not-respond", `${subject} ended InvokeAction without saying how the action went.`);
+}
+
 const nothing = (): object => ({});
 
 export function pluginClient(connection: PluginConnection, options: PluginOptions): Provider {
@@ -78,6 +100,11 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
     const schema = (await schemas()).resource(mode, type);
     if (schema) return schema;
     throw failure("invalid-resource-type", `The provider ${connection.name} has no ${mode} resource type "${type}".`);
+  }
+
+  async function actionRequest(type: string, config: Revealed) {
+    const schema = present((await schemas()).action(type), `the schema of the action ${type}`);
+    return { type, config: toWire(config, schema.type), capabilities };
   }
 
   async function metaOf(meta: Revealed | undefined): Promise<ReturnType<typeof toWire> | undefined> {
@@ -203,6 +230,14 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
     renew: (type, lease) => exchange(connection, wire.RENEW, { type, private: lease.private }, leaseFromWire),
 
     release: (type, lease) => exchange(connection, wire.RELEASE, { type, private: lease.private }, nothing),
+
+    validateAction: async (type, config) =>
+      exchange(connection, wire.VALIDATE_ACTION, await actionRequest(type, config), nothing),
+
+    planAction: async (type, config) =>
+      exchange(connection, wire.PLAN_ACTION, await actionRequest(type, config), nothing),
+
+    invoke: async (type, config, onProgress) => invoke(connection, await actionRequest(type, config), onProgress),
 
     async call(name, values) {
       const signature = (await schemas()).function(name);

@@ -5,7 +5,7 @@ import { unlessAborted, withTimeout } from "../../base/interrupts.ts";
 import { shortSource } from "../../language/addresses/provider.ts";
 import type { TlsCredentials } from "./certificate.ts";
 import { GrpcChannel, GrpcError, UNIMPLEMENTED } from "./grpc.ts";
-import { APPLY, type Protocol, type RpcMethod, STDIO_DATA, STOP } from "./messages.ts";
+import { APPLY, INVOKE_ACTION, type Protocol, type RpcMethod, STDIO_DATA, STOP } from "./messages.ts";
 import type { PluginOptions } from "./options.ts";
 import type { PluginProcess } from "./process.ts";
 import { type Decoded, decode, encode, type Table } from "./protobuf.ts";
@@ -121,14 +121,32 @@ export class PluginConnection {
   }
 
   /** The encoded reply, or undefined if the provider lacks the method. */
-  async send<Request extends Table>(
+  send<Request extends Table>(
     method: RpcMethod<Request>,
     request: Partial<Decoded<Request>>,
   ): Promise<Uint8Array | undefined> {
+    return this.#track(method, (name) => this.#call(name, encode(method.request, request)));
+  }
+
+  /** Hands on each encoded message of the reply. False if the provider lacks the method. */
+  async stream<Request extends Table>(
+    method: RpcMethod<Request>,
+    request: Partial<Decoded<Request>>,
+    receive: (message: Uint8Array) => void,
+  ): Promise<boolean> {
+    const encoded = encode(method.request, request);
+    const start = (name: string) => this.#channel.stream(this.#pathOf(name), encoded, receive).then(() => true);
+    return (await this.#track(method, start)) ?? false;
+  }
+
+  async #track<T>(
+    method: Pick<RpcMethod, "name" | "protocol5Name">,
+    start: (name: string) => Promise<T>,
+  ): Promise<T | undefined> {
     const name = this.#nameOf(method);
-    // The answer to an apply may be the only record of a new object, so it is awaited however long it takes.
+    // The answer to an apply or an action may be the only record of what it did, so it is awaited however long it takes.
     const call: CallInFlight = {
-      stopsLeft: method.name === APPLY.name ? Infinity : STOPS_BEFORE_GIVING_UP,
+      stopsLeft: method.name === APPLY.name || method.name === INVOKE_ACTION.name ? Infinity : STOPS_BEFORE_GIVING_UP,
       giveUp() {},
     };
     this.#calls.add(call);
@@ -141,7 +159,7 @@ export class PluginConnection {
               `The run was interrupted, and the provider ${this.name} had not answered ${name}.`,
             ),
           );
-        this.#call(name, encode(method.request, request)).then(resolve, reject);
+        start(name).then(resolve, reject);
       });
     } catch (caught) {
       if (!(caught instanceof GrpcError)) throw caught;
@@ -169,7 +187,11 @@ export class PluginConnection {
   }
 
   #call(name: string, request: Uint8Array): Promise<Uint8Array> {
-    return this.#channel.call(`/tfplugin${this.protocol}.Provider/${name}`, request);
+    return this.#channel.call(this.#pathOf(name), request);
+  }
+
+  #pathOf(name: string): string {
+    return `/tfplugin${this.protocol}.Provider/${name}`;
   }
 
   close(): Promise<void> {

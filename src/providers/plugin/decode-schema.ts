@@ -31,6 +31,7 @@ import {
 } from "./protobuf.ts";
 
 const SCHEMA = { version: integer(1), block: bytes(2) };
+const ACTION = { schema: bytes(1) };
 const BLOCK = {
   attributes: repeated(bytes(2)),
   blocks: repeated(
@@ -178,6 +179,8 @@ export function lazySchemas(
     movesState: reply.capabilities.movesState,
     resource: (mode, type) => resources[mode](type),
     resourceTypes: (mode) => [...reply[mode].keys()].sort(compareText),
+    action: onFirstUse(reply.actions, (message) => resource(decode(ACTION, message).schema).block),
+    actionTypes: () => [...reply.actions.keys()].sort(compareText),
     function: onFirstUse(reply.functions, decodeFunction),
     functionNames: () => [...reply.functions.keys()].sort(compareText),
   };

@@ -46,6 +46,7 @@ export const GET_SCHEMA = {
     capabilities: nested(6, { plansDestroy: flag(1), schemaOptional: flag(2), movesState: flag(3) }),
     functions: index(7),
     ephemeral: index(8),
+    actions: index(11),
   },
 };
 
@@ -203,6 +204,26 @@ export const RELEASE = {
   name: "CloseEphemeralResource",
   request: { type: text(1), private: bytes(2) },
   response: { diagnostics: diagnostics(1) },
+};
+
+export const VALIDATE_ACTION = { name: "ValidateActionConfig", ...validation };
+
+const actionRequest = { type: text(1), config: value(2), capabilities: capabilities(3) };
+
+export const PLAN_ACTION = {
+  name: "PlanAction",
+  request: actionRequest,
+  response: { diagnostics: diagnostics(1), deferred: deferred(2) },
+};
+
+/** The reply is a stream of these, of which the last is `completed`. */
+export const INVOKE_ACTION = {
+  name: "InvokeAction",
+  request: actionRequest,
+  response: {
+    progress: optional(nested(1, { message: text(1) })),
+    completed: optional(nested(2, { diagnostics: diagnostics(1) })),
+  },
 };
 
 export const CALL_FUNCTION = {
