@@ -70,6 +70,8 @@ export type Provisioner = Located & {
 export type Lifecycle = {
   readonly createBeforeDestroy: boolean;
   readonly preventDestroy: boolean;
+  /** `destroy = false`: its objects are forgotten where they would be deleted. */
+  readonly skipDestroy: boolean;
   readonly ignoreChanges: "all" | readonly { readonly path: Path; readonly at: Range }[];
   readonly replaceTriggeredBy: readonly Expression[];
   readonly preconditions: readonly Condition[];

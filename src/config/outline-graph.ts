@@ -54,6 +54,7 @@ function resourceOf(block: SyntaxBlock): Resource {
     lifecycle: {
       createBeforeDestroy: setsCreateBeforeDestroy(block),
       preventDestroy: false,
+      skipDestroy: false,
       ignoreChanges: [],
       replaceTriggeredBy: [],
       preconditions: [],

@@ -13,6 +13,8 @@ export type ContractChangeJson = {
   /** `none` is for an object that is only moved or imported. */
   readonly action: "create" | "update" | "replace" | "destroy" | "forget" | "none";
   readonly create_first?: true;
+  /** The replacement forgets the old object, and does not destroy it. */
+  readonly forgets_old?: true;
   readonly moved_from?: string;
   /** The `id` or the `identity`. */
   readonly import?: PromisedValue;

@@ -76,6 +76,7 @@ export function storedObjectsEqual(a: StoredObject | undefined, b: StoredObject 
     a.isFlat === b.isFlat &&
     a.tainted === b.tainted &&
     a.createBeforeDestroy === b.createBeforeDestroy &&
+    a.skipDestroy === b.skipDestroy &&
     a.dependencies === b.dependencies &&
     a.identity?.version === b.identity?.version &&
     sameJson(a.identity?.json, b.identity?.json) &&

@@ -48,6 +48,7 @@ function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredOb
     copies: readCopies(fields),
     dependencies: parsers.dependencies(JSON.stringify(fields.texts("dependencies"))),
     createBeforeDestroy: fields.flag("create_before_destroy"),
+    ...(fields.flag("skip_destroy") && { skipDestroy: true }),
     unknownFields: fields.rest(),
   };
 }
@@ -108,6 +109,7 @@ const objectJson = (
   private: object.private?.length ? Buffer.from(object.private).toString("base64") : undefined,
   dependencies: object.dependencies.ids.length > 0 ? object.dependencies.ids : undefined,
   create_before_destroy: object.createBeforeDestroy || undefined,
+  skip_destroy: object.skipDestroy,
   ...copiesJson(object.copies),
   ...unknownMembers(object.unknownFields),
 });

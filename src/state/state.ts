@@ -24,6 +24,8 @@ export type StoredObject = {
   readonly copies?: readonly Path[] | undefined;
   readonly dependencies: BlockSet;
   readonly createBeforeDestroy: boolean;
+  /** Its block had `destroy = false` when it was last applied. That holds once the block is gone. */
+  readonly skipDestroy?: true | undefined;
   readonly unknownFields?: UnknownFields | undefined;
 };
 

@@ -1,16 +1,16 @@
 import type { ApplyOutcome, OperationOutcome } from "../core/plan/outcome.ts";
-import { type Action, type Change, isReplace } from "../core/plan/plan.ts";
+import { type Change, deletes, isReplace } from "../core/plan/plan.ts";
 import type { ChangeCounts } from "../formats/run-stream.ts";
 
 export function countPlanned(
   changes: readonly Pick<Change, "action" | "address" | "importing" | "keepsOld">[],
 ): ChangeCounts {
   const managed = changes.filter(({ address }) => address.block.mode === "managed");
-  const count = (wanted: Action): number =>
-    managed.filter(({ action }) => action === wanted || (wanted !== "update" && isReplace(action))).length;
+  const add = managed.filter(({ action }) => action === "create" || isReplace(action)).length;
+  const change = managed.filter(({ action }) => action === "update").length;
   const imports = managed.filter(({ importing }) => importing).length;
   const kept = managed.filter(({ keepsOld }) => keepsOld).length;
-  return { add: count("create"), change: count("update"), import: imports, remove: count("delete") - kept };
+  return { add, change, import: imports, remove: managed.filter(deletes).length - kept };
 }
 
 export function countApplied({ operations, imported }: ApplyOutcome): ChangeCounts {

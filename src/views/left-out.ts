@@ -11,6 +11,7 @@ const VERBS: Readonly<Record<Action, string>> = {
   delete: "destroy",
   "delete-then-create": "replace",
   "create-then-delete": "replace",
+  "create-then-forget": "replace",
   forget: "forget",
   update: "update",
   create: "create",

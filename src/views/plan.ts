@@ -24,6 +24,7 @@ const LEGEND: readonly (readonly [Action, string])[] = [
   ["delete", "destroy"],
   ["delete-then-create", "destroy and then create replacement"],
   ["create-then-delete", "create replacement and then destroy"],
+  ["create-then-forget", "create replacement and then forget"],
   ["read", "read (data resources)"],
 ];
 

@@ -1,4 +1,4 @@
-import { type Action, type Change, isReplace, type Plan } from "../core/plan/plan.ts";
+import { type Action, type Change, deletes, type Plan } from "../core/plan/plan.ts";
 import { type Address, formatKey } from "../language/addresses/address.ts";
 import { quoteText } from "../language/values/text.ts";
 import type { BlockSchema } from "../providers/schema.ts";
@@ -21,6 +21,7 @@ export function actionSymbol(action: Action, { red, green, yellow, cyan }: Style
     forget: ` ${red(".")}`,
     "delete-then-create": `${red("-")}/${green("+")}`,
     "create-then-delete": `${green("+")}/${red("-")}`,
+    "create-then-forget": `${green("+")}/${red(".")}`,
   };
   return symbols[action];
 }
@@ -119,6 +120,8 @@ export const headlineOf = (change: Change): string => `${subjectOf(change)} ${in
 function plannedComment(change: Change, style: Style): string[] {
   const { action, movedFrom, importing } = change;
   const [what, ...remarks] = intent(change, style);
+  if (action === "create-then-forget")
+    remarks.push("destroy = false is set, so the old object will be forgotten, not destroyed");
   if (movedFrom && action !== "no-op") remarks.push(`moved from ${movedFrom.id}`);
   if (importing && "id" in importing && (action !== "no-op" || movedFrom)) {
     remarks.push(`imported from ${importing.isSecret ? PLACEHOLDER : quoteText(importing.id)}`);
@@ -128,7 +131,7 @@ function plannedComment(change: Change, style: Style): string[] {
     `${style.bold(subjectOf(change))} ${what}`,
     ...remarks.flatMap((remark) => (remark ? `(${remark})` : [])),
   ];
-  if (importing && isReplace(action)) lines.push(style.yellow("Warning: this will destroy the imported resource"));
+  if (importing && deletes(change)) lines.push(style.yellow("Warning: this will destroy the imported resource"));
   return lines;
 }
 

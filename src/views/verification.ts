@@ -18,6 +18,7 @@ const PAST_PARTICIPLES: Readonly<Record<Change["action"], string>> = {
   forget: "forgotten",
   "delete-then-create": "replaced",
   "create-then-delete": "replaced",
+  "create-then-forget": "replaced",
 };
 
 function attributeLines({ before, after }: Change): string[] {

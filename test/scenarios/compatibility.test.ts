@@ -70,11 +70,6 @@ for (const [use, warns] of [
   });
 }
 
-scenario("the store block of terraform_data is refused by name", async ({ refusal }) => {
-  const refused = await refusal('resource "terraform_data" "a" {\nstore { input = 1 }\n}');
-  assert.deepEqual(summaries(refused), ["Unsupported feature: the store block of terraform_data"]);
-});
-
 scenario("a move to the same type of another provider asks that provider to convert the object", async (world) => {
   await world.apply(thing("old"));
   const moves = [];

@@ -152,6 +152,7 @@ export const destroyCommand = defineCommand({
     ...runFlags,
     ...localStateFlags,
     ...runDisplayFlags,
+    suppressForgetErrors: flag.boolean("Accepted for OpenTofu's scripts: to forget an object is never an error"),
   },
   unsupportedFlags: [...UNSUPPORTED_RUN_FLAGS, "destroy", "refresh-only", "replace"],
   run: (context) =>

@@ -19,10 +19,10 @@ import {
   type Warn,
 } from "./arguments.ts";
 
-const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "destroy", "ignore_changes", "replace_triggered_by"];
 
 const SHAPE = {
-  attributes: [...MANAGED_ONLY, "enabled", "destroy"],
+  attributes: [...MANAGED_ONLY, "enabled"],
   blocks: new Map(unlabelled("precondition", "postcondition", "action_trigger")),
 };
 
@@ -67,8 +67,6 @@ export function readLifecycle(
   const { attributes } = content;
   const [trigger] = blocksOf(content, "action_trigger");
   if (trigger) throw unsupported("action_trigger blocks", "Run this configuration with Terraform.", trigger.header);
-  const destroy = attributes.get("destroy");
-  if (destroy) throw unsupported("lifecycle.destroy", "Use a removed block to forget an object.", destroy.range);
   const misplaced = MANAGED_ONLY.map((name) => attributes.get(name)).find((found) => found && mode !== "managed");
   if (misplaced) {
     throw failure(
@@ -80,6 +78,7 @@ export function readLifecycle(
   const lifecycle = {
     createBeforeDestroy: constantFlag(attributes.get("create_before_destroy")) ?? false,
     preventDestroy: constantFlag(attributes.get("prevent_destroy")) ?? false,
+    skipDestroy: constantFlag(attributes.get("destroy")) === false,
     ignoreChanges: ignoredOf(body, warn),
     replaceTriggeredBy: listOf(attributes.get("replace_triggered_by")).map(triggerOf),
     preconditions: conditionsOf(content, "precondition"),

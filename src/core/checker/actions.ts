@@ -10,7 +10,7 @@ import { identical } from "../../language/values/equality.ts";
 import { formatPath, markedPaths, partAt } from "../../language/values/path.ts";
 import { nullValue, SENSITIVE, type Value } from "../../language/values/value.ts";
 import { type Change, isReplace, type Reason } from "../plan/plan.ts";
-import { type CheckContext, objectId } from "./context.ts";
+import { type CheckContext, objectAt, objectId } from "./context.ts";
 import type { Trigger } from "./evaluation.ts";
 
 const partOf = (whole: Value, path: Trigger["path"]): Value =>
@@ -120,6 +120,15 @@ function* missedTriggerFaults(context: CheckContext): Generator<string> {
   }
 }
 
+/** Whether a `destroy = false` covers an object that goes: in a `removed` block, in its own, or in the prior state. */
+function isSpared({ configuration, plan }: CheckContext, change: Change): boolean {
+  const { block } = change.address;
+  const removed = removalOf(configuration, block)?.removed;
+  if (removed && (removed.from.resource || !removed.destroy)) return !removed.destroy;
+  if (configuration.graph.resources.get(block.id)?.resource.lifecycle.skipDestroy) return true;
+  return objectAt(plan.prior.instances, change)?.skipDestroy ?? false;
+}
+
 export function* actionFaults(context: CheckContext): Generator<string> {
   const { plan, configuration, stored } = context;
   const isTriggered = triggerTest(context);
@@ -142,11 +151,14 @@ export function* actionFaults(context: CheckContext): Generator<string> {
       continue;
     }
     if (action === "delete" || action === "forget") {
-      const due = removalOf(configuration, address.block)?.removed.destroy === false ? "forget" : "delete";
+      const due = isSpared(context, change) ? "forget" : "delete";
       if (action !== due) yield `the plan would ${action} ${objectId(change)}, but must ${due} it`;
       if (change.after.kind !== "null") yield `${objectId(change)} is to be removed, but has a planned value`;
     } else if (action === "read") yield `${address.id} is no data source to read`;
     else yield* declaredFaults(change, causeOfReplacement(change));
+    const spares = configuration.graph.resources.get(address.block.id)?.resource.lifecycle.skipDestroy;
+    if (isReplace(action) && spares !== (action === "create-then-forget"))
+      yield `the old object of ${address.id} must be ${spares ? "forgotten" : "deleted"}`;
   }
   yield* providerFaults(context);
   if (plan.mode !== "normal") return;

@@ -12,6 +12,7 @@ const OPERATIONS_FOR: Readonly<Record<Action, string>> = {
   forget: "forget",
   "delete-then-create": "delete create",
   "create-then-delete": "create delete",
+  "create-then-forget": "create",
 };
 
 function* deposingFaults(

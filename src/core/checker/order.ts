@@ -85,10 +85,11 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
     } else if (graph.resources.get(block.id)?.resource.check !== undefined) last.push(index);
     else ordered.push({ index, change, phase: "put" });
   }
-  for (const [block, { dependencies, createBeforeDestroy }] of plan.blocks) {
+  for (const [block, { dependencies, createBeforeDestroy, skipDestroy = false }] of plan.blocks) {
     const used = uses.ofBlock(block);
     const isRight = dependencies.ids.length === used.size && dependencies.ids.every((id) => used.has(id));
-    if (!isRight || createBeforeDestroy !== flagged.has(block))
+    const spares = graph.resources.get(block)?.resource.lifecycle.skipDestroy;
+    if (!isRight || createBeforeDestroy !== flagged.has(block) || skipDestroy !== spares)
       yield `${block} would store the wrong dependencies or flag`;
   }
 

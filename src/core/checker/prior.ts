@@ -9,7 +9,7 @@ import { SENSITIVE, type Value } from "../../language/values/value.ts";
 import { storedJson } from "../../providers/lifecycle/stored.ts";
 import { storedObjectsEqual } from "../../state/edits.ts";
 import type { State, StoredInstance, StoredObject } from "../../state/state.ts";
-import { type Change, currentChanges, type ObjectAddress } from "../plan/plan.ts";
+import { type Change, currentChanges, type ObjectAddress, type StoredOrdering } from "../plan/plan.ts";
 import { type CheckContext, objectAt, objectId, objectsOf } from "./context.ts";
 import { flaggedBlocks } from "./lateness.ts";
 
@@ -35,7 +35,7 @@ function isPriorObject({ plan, schemas }: CheckContext, change: Change, value: V
   );
 }
 
-/** Tests what the state keeps beside an object's value: its taint, its dependencies and its flag. */
+/** Tests what the state keeps beside an object's value: its taint, its dependencies and its flags. */
 function metadataTest({ plan, changes, configuration, uses }: CheckContext) {
   const flagged = flaggedBlocks(configuration.graph, uses);
   const usedLists = new Map<string, BlockSet>();
@@ -43,22 +43,26 @@ function metadataTest({ plan, changes, configuration, uses }: CheckContext) {
   return ({ address, deposed }: ObjectAddress, stored: StoredObject | undefined, prior: StoredObject): boolean => {
     const { id } = address.block;
     if (prior.tainted !== (stored?.tainted ?? false)) return false;
-    const is = (dependencies: BlockSet, flag: boolean): boolean =>
-      prior.dependencies === dependencies && prior.createBeforeDestroy === flag;
-    const isAsStored = stored !== undefined && is(stored.dependencies, stored.createBeforeDestroy);
+    const is = (dependencies: BlockSet, flags: Omit<StoredOrdering, "dependencies">): boolean =>
+      prior.dependencies === dependencies &&
+      prior.createBeforeDestroy === flags.createBeforeDestroy &&
+      prior.skipDestroy === flags.skipDestroy;
+    const isAsStored = stored !== undefined && is(stored.dependencies, stored);
     const action = changes.get(address.id)?.action;
-    if (deposed !== undefined || !configuration.graph.resources.has(id)) return isAsStored;
+    const lifecycle = configuration.graph.resources.get(id)?.resource.lifecycle;
+    if (deposed !== undefined || !lifecycle) return isAsStored;
+    const flags = { createBeforeDestroy: flagged.has(id), skipDestroy: lifecycle.skipDestroy || undefined };
     const used = getOrCreate(usedLists, id, () => blockSet(uses.ofBlock(id).keys()));
     if (plan.mode === "normal") {
       if (action === "delete" || action === "forget") return isAsStored;
       // An object that changes keeps its stored dependencies until then, since they order its delete.
-      return is(stored && action !== "no-op" ? stored.dependencies : used, flagged.has(id));
+      return is(stored && action !== "no-op" ? stored.dependencies : used, flags);
     }
     // The other modes need not know whether an instance is declared, so either treatment is right.
     if (isAsStored || !stored) return isAsStored;
     const { dependencies: old } = stored;
     const union = (): BlockSet => getOrCreate(unions, `${old.number} ${id}`, () => blockSet([...old.ids, ...used.ids]));
-    return is(plan.mode === "destroy" ? old : union(), flagged.has(id));
+    return is(plan.mode === "destroy" ? old : union(), flags);
   };
 }
 

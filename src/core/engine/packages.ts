@@ -23,6 +23,7 @@ import type { RunEventListener } from "../plan/events.ts";
 import { mapFailure } from "../plan/planned.ts";
 import { remoteStateReader } from "./backend.ts";
 import { warningSender } from "./configuration.ts";
+import { usesDataStore } from "./data-store.ts";
 import type { Encryption } from "./encryption.ts";
 import type { WorkspaceOptions } from "./options.ts";
 
@@ -163,7 +164,9 @@ export async function providerPackages(
   const needs = pluginsNeeded(options, configuration, state);
   const plugins = needs.length > 0 ? await pluginPackages(options, needs, state, onEvent) : [];
   const all = [
-    builtInPackage(remoteStateReader(options, configuration.encryption)),
+    builtInPackage(remoteStateReader(options, configuration.encryption), {
+      hasStore: usesDataStore(configuration.trees, state),
+    }),
     ...(options.providers ?? []),
     ...plugins,
   ];

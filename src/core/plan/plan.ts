@@ -51,8 +51,10 @@ export type Basis = {
   readonly commit?: string | undefined;
 };
 
-export type Action =
-  "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
+export type Action = "no-op" | "create" | "read" | "update" | "delete" | "forget" | Replacement;
+
+/** With `create-then-forget` the new object takes the place of the old one in the state, in one write. */
+type Replacement = "delete-then-create" | "create-then-delete" | "create-then-forget";
 
 /** Spelled as `action_reason` is in plan JSON. */
 export type Reason =
@@ -214,8 +216,12 @@ export type Omission = {
   | { readonly kind: "deposed"; readonly address: Address; readonly deposed: string }
 );
 
-/** What the state keeps beside an object, so that its delete can be ordered once its block is gone. */
-export type StoredOrdering = { readonly dependencies: BlockSet; readonly createBeforeDestroy: boolean };
+/** What the state keeps beside an object, so that its delete can be planned once its block is gone. */
+export type StoredOrdering = {
+  readonly dependencies: BlockSet;
+  readonly createBeforeDestroy: boolean;
+  readonly skipDestroy?: true | undefined;
+};
 
 export type Unread = { readonly refresh: "minimal" | "none"; readonly addresses: readonly Address[] };
 
@@ -262,11 +268,15 @@ export type Plan = {
   readonly incident?: string | undefined;
 };
 
-export const isReplace = (action: Action): action is "delete-then-create" | "create-then-delete" =>
-  action === "delete-then-create" || action === "create-then-delete";
+export const isReplace = (action: Action): action is Replacement =>
+  action === "delete-then-create" || action === "create-then-delete" || action === "create-then-forget";
 
 /** Whether a change destroys an object, alone or as half of a replacement. */
-export const deletes = ({ action }: Change): boolean => action === "delete" || isReplace(action);
+export const deletes = ({ action }: Pick<Change, "action">): boolean =>
+  action === "delete" || action === "delete-then-create" || action === "create-then-delete";
+
+/** Whether a change drops an object from the state and leaves it in being. */
+export const forgets = ({ action }: Change): boolean => action === "forget" || action === "create-then-forget";
 
 /** Whether a plan covers the whole configuration and state. */
 export const isComplete = ({

@@ -29,10 +29,11 @@ export function blockDependenciesOf({ graph, reach }: Configuration): BlockDepen
   return {
     uses,
     flaggedBy: (block) => flaggedBy.get(block),
-    of: ({ id }) =>
+    of: ({ id, resource }) =>
       getOrCreate(known, id, () => ({
         dependencies: blockSet(uses(id).keys()),
         createBeforeDestroy: flaggedBy.has(id),
+        skipDestroy: resource.lifecycle.skipDestroy || undefined,
       })),
   };
 }

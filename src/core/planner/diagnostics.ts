@@ -3,7 +3,7 @@ import { nearest } from "../../base/suggestion.ts";
 import { type Address, ancestorAt, resourceId } from "../../language/addresses/address.ts";
 import { matchesAddress } from "../../language/addresses/match.ts";
 import type { Selector } from "../../language/addresses/selector.ts";
-import type { Change, ImportOutcome, Omission } from "../plan/plan.ts";
+import { type Change, forgets, type ImportOutcome, type Omission } from "../plan/plan.ts";
 import type { PlanRequest } from "../plan/request.ts";
 import type { Moves } from "./moves.ts";
 
@@ -93,7 +93,7 @@ export function skippedImports(outcomes: readonly ImportOutcome[]): Diagnostic[]
 }
 
 export function forgottenObjects(changes: readonly Change[]): Diagnostic[] {
-  const lines = [...new Set(changes.flatMap(({ action, address }) => (action === "forget" ? address.id : [])))];
+  const lines = [...new Set(changes.filter(forgets).map(({ address }) => address.id))];
   const detail = `This plan drops these objects from the state and does not delete them. To manage one again, import it:\n${listed(lines)}`;
   return lines.length > 0 ? [warning("some-objects-will-no-longer-be-managed", detail)] : [];
 }

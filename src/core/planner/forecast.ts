@@ -4,8 +4,8 @@
 // The rehearsal reads no object and no data source, and opens nothing. Its errors are dropped, and a provider that
 // stops answering is given up on. What it could not plan, and all that needs that, is not known.
 import { limiter } from "../../base/concurrency.ts";
-import { removalOf } from "../../config/removed.ts";
 import { type Address, resourceId } from "../../language/addresses/address.ts";
+import { objectsOf } from "../../state/state.ts";
 import type { Action } from "../plan/plan.ts";
 import { progressOf } from "../plan/progress.ts";
 import type { PlanContext } from "./context.ts";
@@ -13,6 +13,7 @@ import { Deferrals } from "./deferrals.ts";
 import { Imports } from "./imports.ts";
 import type { Moves } from "./moves.ts";
 import { PlanBuilder } from "./plan-builder.ts";
+import { fateOf } from "./removal.ts";
 import { selectionFilter } from "./selection.ts";
 import { startWalk } from "./walk.ts";
 
@@ -78,11 +79,11 @@ export async function forecast(partial: PlanContext, moves: Moves): Promise<Fore
     const { id, block, module, key } = address;
     const stored = moves.instances.get(id);
     const isDeclared = keys.get(resourceId(block, module))?.has(key) ?? false;
-    const removal = removalOf(scope.run.configuration, block)?.removed.destroy === false ? "forget" : "delete";
+    const removal = fateOf(scope.run.configuration, address, stored?.current);
     const change = builder.changeAt(address);
     const sure = (action: Action): Outlook =>
       action === "no-op" && stored?.deposed.size
-        ? { differs: true, action: "delete" }
+        ? { differs: true, action: fateOf(scope.run.configuration, address, objectsOf(stored).at(-1)) }
         : { differs: action !== "no-op", action };
     if (change) return sure(change.action);
     if (!isDeclared) return deferrals.has(address) ? { differs: undefined } : sure(stored ? removal : "no-op");

@@ -24,7 +24,7 @@ async function forcedBy(planning: PlanContext, instance: Instance): Promise<Reas
     : undefined;
 }
 
-/** Every replacement is `delete-then-create` here. Ordering turns round those that are late. */
+/** Every replacement that deletes is `delete-then-create` here. Ordering turns round those that are late. */
 async function decide(
   planning: PlanContext,
   instance: Instance,
@@ -37,8 +37,9 @@ async function decide(
   const forced = await forcedBy(planning, instance);
   const create = async (from = absent(client.schema)): Promise<LiveObject> =>
     (await planObject(client, from, config, [])).planned;
+  const replace = instance.node.resource.lifecycle.skipDestroy ? "create-then-forget" : "delete-then-create";
   if (prior.value.kind === "null") return { action: "create", planned: await create() };
-  if (tainted) return { action: "delete-then-create", reason: "replace_because_tainted", planned: await create() };
+  if (tainted) return { action: replace, reason: "replace_because_tainted", planned: await create() };
 
   const { planned, replacePaths, differs } = await planObject(client, prior, config, ignoredBy(instance.node));
   if (!forced && replacePaths.length === 0) {
@@ -46,7 +47,7 @@ async function decide(
   }
   const successor = await create({ ...absent(client.schema), private: planned.private });
   return {
-    action: "delete-then-create",
+    action: replace,
     reason: forced ?? "replace_because_cannot_update",
     replacePaths,
     planned: successor,
@@ -99,13 +100,13 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
     unread ?? (await decide(planning, instance, handle, prior, tainted));
 
   // An object that changes keeps the dependencies that it has, since they order its delete.
-  const { dependencies: used, createBeforeDestroy } = blockDependencies.of(node);
+  const { dependencies: used, ...flags } = blockDependencies.of(node);
   const dependencies = stored && action !== "no-op" ? stored.dependencies : used;
   // The configuration has just settled which parts of an unchanged object are copied secrets.
   const kept = action === "no-op" ? { ...prior, value: planned.value } : prior;
   storeInPrior(planning, handle, kept, {
     dependencies,
-    createBeforeDestroy,
+    ...flags,
     tainted,
     unknownFields: stored?.unknownFields,
   });
@@ -133,13 +134,13 @@ async function refreshDeclared(planning: PlanContext, instance: Instance, handle
   const { scope, builder, blockDependencies, request } = planning;
   const stored = present(builder.stored.get(instance.address.id)?.current, "the stored object");
   const object = await refreshStored(planning, handle, stored);
-  const { dependencies, createBeforeDestroy } = blockDependencies.of(instance.node);
+  const { dependencies, ...flags } = blockDependencies.of(instance.node);
   const both = (): string[] => [...stored.dependencies.ids, ...dependencies.ids];
   const merged =
     request.mode === "destroy" || dependencies === stored.dependencies ? stored.dependencies : blockSet(both());
-  storeInPrior(planning, handle, object, { ...stored, dependencies: merged, createBeforeDestroy });
+  storeInPrior(planning, handle, object, { ...stored, dependencies: merged, ...flags });
   if (object.value.kind === "null") return unknownObject(scope.run, instance);
-  if (request.mode === "destroy") await planRemoval(planning, handle, object, undefined);
+  if (request.mode === "destroy") await planRemoval(planning, handle, object, flags.skipDestroy ? "forget" : "delete");
   await testPostconditions(scope, instance, object.value, await testPreconditions(scope, instance));
   return object.value;
 }

@@ -42,6 +42,7 @@ export function verticesOf(
   const deletion = (deposed: string | undefined): ChangeVertex =>
     vertex({ kind: "delete", change: index, late, deposed }, late ? "late" : "early");
   const { action } = change;
+  if (action === "create-then-forget") return [vertex({ kind: "create", change: index }, "put")];
   if (isReplace(action)) {
     const deposeAs = late ? deposedKey(inputs, change) : undefined;
     return [deletion(deposeAs), vertex({ kind: "create", change: index, deposeAs }, "put")];

@@ -1,5 +1,6 @@
 import { forEachConcurrently } from "../../base/concurrency.ts";
 import { failure } from "../../base/diagnostic.ts";
+import type { Configuration } from "../../config/configuration.ts";
 import type { NodeOf } from "../../config/node.ts";
 import { removalOf } from "../../config/removed.ts";
 import { type Address, resourceId } from "../../language/addresses/address.ts";
@@ -12,6 +13,8 @@ import type { ObjectAddress, Reason } from "../plan/plan.ts";
 import type { PlanContext } from "./context.ts";
 import { type ObjectHandle, refreshStored, storeInPrior } from "./refresh.ts";
 
+type Fate = "delete" | "forget";
+
 export function requireDestroyable(node: NodeOf<"resource"> | undefined, id: string): void {
   if (!node?.resource.lifecycle.preventDestroy) return;
   throw failure(
@@ -22,26 +25,34 @@ export function requireDestroyable(node: NodeOf<"resource"> | undefined, id: str
   );
 }
 
-const isForgotten = ({ scope }: PlanContext, { block }: Address): boolean =>
-  removalOf(scope.run.configuration, block)?.removed.destroy === false;
+/**
+ * What becomes of an object that no declared instance stands for. Any `destroy = false` keeps it, even one that only
+ * the state remembers. Only a `removed` block that names the resource itself can take that back.
+ */
+export function fateOf(configuration: Configuration, { block }: Address, stored: StoredObject | undefined): Fate {
+  const removed = removalOf(configuration, block)?.removed;
+  if (removed?.from.resource) return removed.destroy ? "delete" : "forget";
+  const declared = configuration.graph.resources.get(block.id)?.resource;
+  return removed?.destroy === false || declared?.lifecycle.skipDestroy || stored?.skipDestroy ? "forget" : "delete";
+}
 
-/** Plans the delete of an object that still exists, or its forgetting if a `removed` block says so. */
+/** Plans the delete or the forgetting of an object that still exists. */
 export async function planRemoval(
   planning: PlanContext,
   handle: ObjectHandle,
   object: LiveObject,
-  reason: Reason | undefined,
+  action: Fate,
+  reason?: Reason,
 ): Promise<void> {
   const { scope, builder } = planning;
   const { address, deposed, ref, client } = handle;
-  const forgets = isForgotten(planning, address);
-  const asks = !forgets && scope.run.providers.provider(ref.source).plansDestroy;
+  const asks = action === "delete" && scope.run.providers.provider(ref.source).plansDestroy;
   builder.addChange({
     address,
     deposed,
     movedFrom: planning.request.mode === "destroy" ? undefined : builder.origins.get(address.id),
     provider: ref,
-    action: forgets ? "forget" : "delete",
+    action,
     reason,
     before: object.value,
     after: absent(client.schema).value,
@@ -49,7 +60,7 @@ export async function planRemoval(
     private: asks ? await planDelete(client, object) : object.private,
   });
   const node = scope.run.configuration.graph.resources.get(address.block.id);
-  if (deposed === undefined) requireDestroyable(node, address.id);
+  if (action === "delete" && deposed === undefined) requireDestroyable(node, address.id);
 }
 
 const KEY_KINDS = { count: "number", for_each: "string" } as const;
@@ -83,13 +94,14 @@ async function planOrphanOrDeposed(
   const { scope, configuredProviders, request, builder } = planning;
   const { address, deposed } = slot;
   const ref = builder.changeAt(address)?.provider ?? providerFor(planning, instance);
+  const fate = fateOf(scope.run.configuration, address, stored);
   const plan = async (handle: ObjectHandle): Promise<void> => {
-    const reads = request.refresh && (request.mode === "refresh-only" || !isForgotten(planning, address));
+    const reads = request.refresh && (request.mode === "refresh-only" || fate === "delete");
     const object = await refreshStored(planning, handle, stored, reads);
     storeInPrior(planning, handle, object, stored);
     if (request.mode === "refresh-only" || object.value.kind === "null") return;
     const explains = deposed === undefined && request.mode === "normal";
-    await planRemoval(planning, handle, object, explains ? whyUndeclared(planning, address) : undefined);
+    await planRemoval(planning, handle, object, fate, explains ? whyUndeclared(planning, address) : undefined);
   };
   const withProvider = async (): Promise<void> => {
     const client = await configuredProviders.clientFor(address, ref);

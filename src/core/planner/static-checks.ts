@@ -1,14 +1,12 @@
 import { type Diagnostic, failure, Problems, warning } from "../../base/diagnostic.ts";
 import { breadthFirstSearch } from "../../base/search.ts";
 import { didYouMean } from "../../base/suggestion.ts";
-import { unsupported } from "../../config/blocks/arguments.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import { isLocalSource } from "../../config/local-source.ts";
 import type { ModuleTree } from "../../config/module.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
 import { resolveProvider } from "../../config/providers.ts";
 import { providerBlockId } from "../../language/addresses/provider.ts";
-import { readPartOfBody } from "../../language/syntax/body.ts";
 import { aType } from "../../language/values/describe.ts";
 import { formatPath, type Path, stepKey } from "../../language/values/path.ts";
 import { isPrimitive, type Type } from "../../language/values/type.ts";
@@ -97,14 +95,6 @@ export function checkPath(what: string, whole: Type, path: Path, at: Diagnostic[
     }
   }
   return owners;
-}
-
-/** Terraform 1.16 has this block. The built-in provider lacks it, and would report it as a typing mistake. */
-export function refuseDataStore({ block, resource }: NodeOf<"resource">): void {
-  if (block.type !== "terraform_data") return;
-  const [store] = readPartOfBody(resource.body, { blocks: new Map([["store", []]]) }).blocks;
-  if (!store) return;
-  throw unsupported("the store block of terraform_data", "Use input, which takes no ephemeral value.", store.header);
 }
 
 export function checkIgnoredPaths({ id, resource }: NodeOf<"resource">, schema: BlockSchema, warn: Warn): void {

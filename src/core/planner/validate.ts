@@ -22,7 +22,6 @@ import {
   checkIgnoredPaths,
   checkImport,
   checkReferences,
-  refuseDataStore,
   warnOfDeprecatedInput,
 } from "./static-checks.ts";
 import { checkTriggers } from "./triggers.ts";
@@ -31,7 +30,6 @@ async function validateResource(scope: Scope, node: NodeOf<"resource">, frame: M
   const { run } = scope;
   const { source } = node.provider.ref;
   const schema = run.providers.resource(source, node.block);
-  refuseDataStore(node);
   checkIgnoredPaths(node, schema.block, run.warn);
   checkTriggers(run, node);
   for (const instance of await instancesOf(scope, node, frame)) {

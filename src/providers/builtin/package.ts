@@ -5,39 +5,47 @@ import { builtInProvider, shortSource } from "../../language/addresses/provider.
 import { CodecError } from "../../language/values/codec.ts";
 import { JsonError, parseJson } from "../../language/values/json.ts";
 import { valueFromJson, valueFromStoredJson } from "../../language/values/json-codec.ts";
-import { partAt } from "../../language/values/path.ts";
+import { formatPath, type Path, partAt } from "../../language/values/path.ts";
 import { objectType, stringType } from "../../language/values/type.ts";
 import { nullValue, type Revealed, reveal, stringValue } from "../../language/values/value.ts";
 import { blockSchema } from "../define-schema.ts";
 import type { Provider, ProviderPackage, ProviderReply, RemoteObject } from "../provider.ts";
 import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
 import { type ReadRemoteState, readRemoteOutputs, remoteStateSchema, validateRemoteState } from "./remote-state.ts";
-import { applyData, dataFromNullResource, dataSchema, importData, planData } from "./terraform-data.ts";
+import {
+  applyData,
+  dataFromNullResource,
+  dataSchemaOf,
+  importData,
+  planData,
+  readOnlyPathIn,
+} from "./terraform-data.ts";
 
-const TYPES: Readonly<Record<Mode, ReadonlyMap<string, ResourceSchema>>> = {
-  managed: new Map([["terraform_data", dataSchema]]),
-  data: new Map([["terraform_remote_state", remoteStateSchema]]),
-  ephemeral: new Map(),
-};
+function schemasWith(data: ResourceSchema): ProviderSchemas {
+  const types: Readonly<Record<Mode, ReadonlyMap<string, ResourceSchema>>> = {
+    managed: new Map([["terraform_data", data]]),
+    data: new Map([["terraform_remote_state", remoteStateSchema]]),
+    ephemeral: new Map(),
+  };
+  return {
+    configuration: blockSchema({}),
+    meta: undefined,
+    plansDestroy: false,
+    movesState: true,
+    resource: (mode, type) => types[mode].get(type),
+    resourceTypes: (mode) => [...types[mode].keys()],
+    action: () => undefined,
+    actionTypes: () => [],
+    function: () => undefined,
+    functionNames: () => [],
+  };
+}
 
-const schemas: ProviderSchemas = {
-  configuration: blockSchema({}),
-  meta: undefined,
-  plansDestroy: false,
-  movesState: true,
-  resource: (mode, type) => TYPES[mode].get(type),
-  resourceTypes: (mode) => [...TYPES[mode].keys()],
-  action: () => undefined,
-  actionTypes: () => [],
-  function: () => undefined,
-  functionNames: () => [],
-};
-
-const NO_OBJECT = reveal(nullValue(dataSchema.block.type));
+const NO_OBJECT = reveal(nullValue());
 const NO_PROBLEMS: ProviderReply = { problems: [] };
 
-const refused = (summary: string, detail: string, attribute?: string): ProviderReply => ({
-  problems: [{ severity: "error", summary, detail, path: attribute === undefined ? undefined : [{ attribute }] }],
+const refused = (summary: string, detail: string, path?: Path): ProviderReply => ({
+  problems: [{ severity: "error", summary, detail, path }],
 });
 
 const bare = (value: Revealed): RemoteObject => ({ value, private: undefined, identity: undefined });
@@ -55,9 +63,13 @@ function fromStored(read: () => Revealed): ProviderReply<{ readonly value: Revea
 }
 
 function validateData(config: Revealed): ProviderReply {
-  const computed = ["id", "output"].find((name) => (partAt(config, name)?.kind ?? "null") !== "null");
+  const computed = readOnlyPathIn(config);
   return computed
-    ? refused(`"${computed}" attribute is read-only`, "Only the provider sets it. Remove it.", computed)
+    ? refused(
+        `"${formatPath(computed).slice(1)}" attribute is read-only`,
+        "Only the provider sets it. Remove it.",
+        computed,
+      )
     : NO_PROBLEMS;
 }
 
@@ -69,27 +81,31 @@ const noActions = (): never => {
   throw new Error("the built-in provider has no action types");
 };
 
-const builtIn = (readRemoteState: ReadRemoteState, stopping: AbortController): Provider => ({
-  schemas: async () => schemas,
+const builtIn = (data: ResourceSchema, readRemoteState: ReadRemoteState, stopping: AbortController): Provider => ({
+  schemas: async () => schemasWith(data),
   validateConfiguration: async () => NO_PROBLEMS,
   configure: async () => NO_PROBLEMS,
   validate: async (mode, _, config) =>
     mode === "data" ? { problems: validateRemoteState(config) } : validateData(config),
-  upgrade: async (_, { json }) => fromStored(() => valueFromStoredJson(json, dataSchema.block.type)),
+  upgrade: async (_, { json }) => fromStored(() => valueFromStoredJson(json, data.block.type)),
   upgradeIdentity: async (_, { json }) =>
     fromStored(() => valueFromJson(parseJson(json), objectType([["id", stringType]]))),
   read: async (_, current) => ({ problems: [], object: current }),
 
-  async plan({ prior, proposed }) {
-    const { value, requiresReplace } = planData(prior.value, proposed);
+  async plan({ prior, proposed, config }) {
+    const { value, requiresReplace } = planData(prior.value, proposed, config);
     return { problems: [], planned: bare(value), requiresReplace, legacy: false };
   },
 
-  apply: async ({ planned }) => ({ problems: [], object: bare(applyData(planned.value)), legacy: false }),
+  apply: async ({ planned, config }) => ({
+    problems: [],
+    object: bare(applyData(planned.value, config)),
+    legacy: false,
+  }),
 
   async import(type, by) {
     const id = "id" in by ? stringValue(by.id) : (partAt(by.identity, "id") ?? nullValue(stringType));
-    return { problems: [], objects: [{ type, ...bare(importData(id)) }] };
+    return { problems: [], objects: [{ type, ...bare(importData(data.block, id)) }] };
   },
 
   async move({ from, attributes }) {
@@ -101,7 +117,7 @@ const builtIn = (readRemoteState: ReadRemoteState, stopping: AbortController): P
       const detail = "The null_resource is stored as Terraform 0.11 left it. Apply once before you move it.";
       return { ...refused("Unsupported move", detail), object: bare(NO_OBJECT) };
     }
-    const { value, problems } = fromStored(() => dataFromNullResource(attributes.json));
+    const { value, problems } = fromStored(() => dataFromNullResource(data.block, attributes.json));
     return { problems, object: bare(value) };
   },
 
@@ -120,13 +136,16 @@ const builtIn = (readRemoteState: ReadRemoteState, stopping: AbortController): P
   close: async () => {},
 });
 
-export const builtInPackage = (readRemoteState: ReadRemoteState): ProviderPackage => ({
+export const builtInPackage = (
+  readRemoteState: ReadRemoteState,
+  { hasStore }: { readonly hasStore: boolean },
+): ProviderPackage => ({
   source: builtInProvider,
   version: undefined,
   checksum: "builtin",
   async start() {
     const stopping = new AbortController();
     setMaxListeners(0, stopping.signal);
-    return builtIn(readRemoteState, stopping);
+    return builtIn(dataSchemaOf(hasStore), readRemoteState, stopping);
   },
 });

@@ -3,22 +3,24 @@ import { CodecError } from "../../language/values/codec.ts";
 import { identical } from "../../language/values/equality.ts";
 import { isJsonObject, parseJson } from "../../language/values/json.ts";
 import { impliedType, valueFromJson } from "../../language/values/json-codec.ts";
-import { type Path, partAt } from "../../language/values/path.ts";
+import { type Path, valueAt } from "../../language/values/path.ts";
 import { unknownNotNull } from "../../language/values/refinement.ts";
 import { dynamicType, stringType } from "../../language/values/type.ts";
-import {
-  nullValue,
-  objectValue,
-  type Revealed,
-  reveal,
-  stringValue,
-  unknownValue,
-  type Value,
-} from "../../language/values/value.ts";
+import { type Revealed, reveal, stringValue, unknownValue, type Value } from "../../language/values/value.ts";
 import { attributeSchema, blockSchema } from "../define-schema.ts";
-import type { ResourceSchema } from "../schema.ts";
+import { emptyObject } from "../rules/objects.ts";
+import type { BlockSchema, ResourceSchema } from "../schema.ts";
+import {
+  applyStore,
+  fieldOf,
+  planStore,
+  replacingOutputs,
+  STORE_OUTPUTS,
+  storeBlock,
+  withFields,
+} from "./store-block.ts";
 
-export const dataSchema: ResourceSchema = {
+export const dataSchemaOf = (hasStore: boolean): ResourceSchema => ({
   version: 0,
   block: blockSchema({
     attributes: {
@@ -27,70 +29,73 @@ export const dataSchema: ResourceSchema = {
       output: attributeSchema({ type: dynamicType, computed: true }),
       triggers_replace: attributeSchema({ type: dynamicType, optional: true }),
     },
+    blocks: hasStore ? { store: storeBlock } : {},
   }),
   identity: {
     version: 0,
     block: blockSchema({ attributes: { id: attributeSchema({ type: stringType, required: true }) } }),
   },
-};
+});
 
-type DataAttributes = Readonly<Record<"id" | "input" | "output" | "triggers_replace", Value>>;
+const pathOf = (...names: readonly string[]): Path => names.map((attribute) => ({ attribute }));
 
-function fieldsOf(object: Value): DataAttributes {
-  const field = (name: string): Value => partAt(object, name) ?? nullValue();
-  return {
-    id: field("id"),
-    input: field("input"),
-    output: field("output"),
-    triggers_replace: field("triggers_replace"),
-  };
+/** The first attribute that only the provider may set, and that the configuration does. */
+export const readOnlyPathIn = (config: Value): Path | undefined =>
+  [["id"], ["output"], ...STORE_OUTPUTS.map((name) => ["store", name])]
+    .map((names) => pathOf(...names))
+    .find((path) => valueAt(config, path.slice(0, -1))?.kind === "mapping" && valueAt(config, path)?.kind !== "null");
+
+/** Leaves an object alone if it has no `store` block. */
+function withStore(object: Value, change: (store: Value) => Value): Value {
+  const store = fieldOf(object, "store");
+  return store.kind === "mapping" ? withFields(object, { store: change(store) }) : object;
 }
 
-const objectOf = ({ id, input, output, triggers_replace }: DataAttributes): Revealed =>
-  reveal(
-    objectValue([
-      ["id", id],
-      ["input", input],
-      ["output", output],
-      ["triggers_replace", triggers_replace],
-    ]),
-  );
-
-export function planData(prior: Revealed, proposed: Revealed): { value: Revealed; requiresReplace: readonly Path[] } {
+export function planData(
+  prior: Revealed,
+  proposed: Revealed,
+  config: Revealed,
+): { value: Revealed; requiresReplace: readonly Path[] } {
   if (proposed.kind === "null") return { value: proposed, requiresReplace: [] };
-  const [before, after] = [fieldsOf(prior), fieldsOf(proposed)];
-  const triggered = prior.kind !== "null" && !identical(before.triggers_replace, after.triggers_replace);
-  if (prior.kind === "null" || triggered) {
-    const output = after.input.kind === "null" ? after.input : unknownValue(after.input.type);
-    return {
-      value: objectOf({ ...after, id: unknownNotNull(stringType), output }),
-      requiresReplace: triggered ? [[{ attribute: "triggers_replace" }]] : [],
-    };
+  const differs = (name: string): boolean => !identical(fieldOf(prior, name), fieldOf(proposed, name));
+  const [input, priorStore] = [fieldOf(proposed, "input"), fieldOf(prior, "store")];
+  const planned = withStore(proposed, (store) => planStore(priorStore, store, fieldOf(config, "store")));
+  const requiresReplace =
+    prior.kind === "null"
+      ? []
+      : [
+          ...(differs("triggers_replace") ? [pathOf("triggers_replace")] : []),
+          ...replacingOutputs(priorStore, fieldOf(planned, "store")).map((name) => pathOf("store", name)),
+        ];
+  if (prior.kind === "null" || requiresReplace.length > 0) {
+    const output = input.kind === "null" ? input : unknownValue(input.type);
+    return { value: reveal(withFields(planned, { id: unknownNotNull(stringType), output })), requiresReplace };
   }
-  if (identical(before.input, after.input)) return { value: proposed, requiresReplace: [] };
-  return { value: objectOf({ ...after, output: unknownValue(after.input.type) }), requiresReplace: [] };
+  const value = differs("input") ? withFields(planned, { output: unknownValue(input.type) }) : planned;
+  return { value: reveal(value), requiresReplace };
 }
 
-export function applyData(planned: Revealed): Revealed {
+export function applyData(planned: Revealed, config: Revealed): Revealed {
   if (planned.kind === "null") return planned;
-  const fields = fieldsOf(planned);
-  return objectOf({
-    ...fields,
-    id: fields.id.kind === "unknown" ? stringValue(randomUUID()) : fields.id,
-    output: fields.output.kind === "unknown" ? fields.input : fields.output,
+  const [id, output] = [fieldOf(planned, "id"), fieldOf(planned, "output")];
+  const object = withFields(planned, {
+    id: id.kind === "unknown" ? stringValue(randomUUID()) : id,
+    output: output.kind === "unknown" ? fieldOf(planned, "input") : output,
   });
+  return reveal(withStore(object, (store) => applyStore(store, fieldOf(config, "store"))));
 }
 
-export const importData = (id: Value): Revealed => objectOf({ ...fieldsOf(nullValue()), id });
+export const importData = (schema: BlockSchema, id: Value): Revealed => reveal(withFields(emptyObject(schema), { id }));
 
 /** The triggers become an object, which is what the same braces mean in `triggers_replace`. */
-export function dataFromNullResource(text: string): Revealed {
+export function dataFromNullResource(schema: BlockSchema, text: string): Revealed {
   const json = parseJson(text);
   if (!isJsonObject(json)) throw new CodecError("an object is required");
   const triggers = json.get("triggers") ?? null;
-  return objectOf({
-    ...fieldsOf(nullValue()),
-    id: valueFromJson(json.get("id") ?? null, stringType),
-    triggers_replace: valueFromJson(triggers, impliedType(triggers)),
-  });
+  return reveal(
+    withFields(emptyObject(schema), {
+      id: valueFromJson(json.get("id") ?? null, stringType),
+      triggers_replace: valueFromJson(triggers, impliedType(triggers)),
+    }),
+  );
 }

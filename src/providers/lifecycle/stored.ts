@@ -102,12 +102,16 @@ export const storedJson = (value: Value, type: Type): string =>
 const isPresent = (identity: Revealed | undefined): identity is Revealed => !!identity && identity.kind !== "null";
 
 /** What the state records of an object besides its value. */
-export type ObjectMetadata = Pick<StoredObject, "tainted" | "dependencies" | "createBeforeDestroy" | "unknownFields">;
+export type ObjectMetadata = Pick<
+  StoredObject,
+  "tainted" | "dependencies" | "createBeforeDestroy" | "skipDestroy" | "unknownFields"
+>;
 
 export const encodeStored = (object: LiveObject, schema: ResourceSchema, metadata: ObjectMetadata): StoredObject => ({
   tainted: metadata.tainted,
   dependencies: metadata.dependencies,
   createBeforeDestroy: metadata.createBeforeDestroy,
+  skipDestroy: metadata.skipDestroy,
   unknownFields: metadata.unknownFields,
   attributes: storedJson(object.value, schema.block.type),
   schemaVersion: schema.version,

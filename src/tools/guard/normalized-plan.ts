@@ -79,6 +79,10 @@ export const isManaged = ({ address }: { readonly address: Address }): boolean =
 
 export const deletes = (change: NormalizedChange): boolean => isManaged(change) && change.actions.includes("delete");
 
+/** A replacement under `destroy = false`. Terraform lists the create first, and OpenTofu the forget. */
+export const forgetsOld = ({ actions }: NormalizedChange): boolean =>
+  actions.includes("create") && actions.includes("forget");
+
 /** The mode of a plan. Terraform and OpenTofu do not record it, so it is inferred from their changes. */
 export function modeOf({ plumb, changes, prior, drift, unrepeated, complete, errored }: NormalizedPlan): PlanMode {
   if (plumb) return plumb.mode;
@@ -97,7 +101,9 @@ export function modeOf({ plumb, changes, prior, drift, unrepeated, complete, err
 type SummaryAction = "destroy" | "replace" | "forget" | "update" | "create" | "import" | "move";
 
 /** The one word that a report gives for a change: the most severe thing that it does. Undefined if it does nothing. */
-export function summaryActionOf({ actions, importing, previous }: NormalizedChange): SummaryAction | undefined {
+export function summaryActionOf(change: NormalizedChange): SummaryAction | undefined {
+  const { actions, importing, previous } = change;
+  if (forgetsOld(change)) return "replace";
   if (actions.includes("delete")) return actions.includes("create") ? "replace" : "destroy";
   const action = (["forget", "update", "create"] as const).find((one) => actions.includes(one));
   return action ?? (importing ? "import" : previous ? "move" : undefined);

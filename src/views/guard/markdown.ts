@@ -5,7 +5,7 @@ import { briefValue } from "../../language/values/brief.ts";
 import { hideKeys, type SecretKeys } from "../../secrets/instance-keys.ts";
 import type { Finding } from "../../tools/guard/finding.ts";
 import type { GuardReport } from "../../tools/guard/guard.ts";
-import { isManaged, type NormalizedChange, summaryActionOf } from "../../tools/guard/normalized-plan.ts";
+import { forgetsOld, isManaged, type NormalizedChange, summaryActionOf } from "../../tools/guard/normalized-plan.ts";
 import { causeLines } from "../causes.ts";
 import { codeSpan, fitSections } from "../markdown.ts";
 import { uncheckedByReason, verdictCounts } from "./text.ts";
@@ -37,6 +37,7 @@ function changeItem(change: NormalizedChange, secretKeys: SecretKeys): string {
     importing && actions.join() !== "no-op" && "imported first",
     previous && `moved from ${codeSpan(hideKeys(previous.id, secretKeys))}`,
     actions.join() === "create,delete" && "the new object is created first",
+    forgetsOld(change) && "the old object is forgotten, not destroyed",
   ].filter(Boolean);
   const head = codeSpan(hideKeys(address.id, secretKeys)) + (remarks.length > 0 ? ` (${remarks.join("; ")})` : "");
   return [head, ...attributeLines(change)].join("\n");

@@ -66,6 +66,7 @@ export function whySentences(change: Change, explanation: ChangeExplanation, mod
       `Its block depends on others that have changes: ${listFirst(changingDependencies, 5)}.`,
     action === "create-then-delete" &&
       `The new object comes first, by the create_before_destroy of ${lateBecauseOf ?? "its own block"}.`,
+    action === "create-then-forget" && "The old object stays, unmanaged, since its block has destroy = false.",
     inclusion && inclusionSentence(inclusion),
   ].filter((sentence): sentence is string => Boolean(sentence));
 }

@@ -51,6 +51,9 @@ export const via = <T, Form>(
   read: (data, reader) => from(codec.read(data, reader)),
 });
 
+/** A flag that is either set or absent. */
+export const mark: Codec<true> = via<true, boolean>(flag, Boolean, (set) => set || malformed("true"));
+
 export const bytes: Codec<Uint8Array> = via(
   text,
   (value: Uint8Array) => Buffer.from(value).toString("base64"),

@@ -31,6 +31,7 @@ import {
   list,
   malformed,
   map,
+  mark,
   oneOf,
   optional,
   record,
@@ -67,6 +68,7 @@ const action = oneOf<Action>({
   forget: 5,
   "delete-then-create": 6,
   "create-then-delete": 7,
+  "create-then-forget": 8,
 });
 
 const reason = oneOf<Reason>({
@@ -96,7 +98,7 @@ const importKey = via(
   record<ImportFields>({
     id: optional(text),
     identity: optional(value),
-    isSecret: optional(via<true, boolean>(flag, Boolean, (set) => set || malformed("true"))),
+    isSecret: optional(mark),
   }),
   (one: Importing) => one,
   ({ id, identity, ...rest }) => (identity ? { identity } : { id: id ?? malformed("an id or an identity"), ...rest }),
@@ -205,7 +207,7 @@ export const planCodec = record<Plan>({
   basis,
   prior: state,
   expansions: map(list(key)),
-  blocks: map(record<StoredOrdering>({ dependencies: blocks, createBeforeDestroy: flag })),
+  blocks: map(record<StoredOrdering>({ dependencies: blocks, createBeforeDestroy: flag, skipDestroy: optional(mark) })),
   changes: list(change),
   drift: list(change),
   outputs: list(outputChange),

@@ -11,7 +11,7 @@ import type {
   StoredOutput,
 } from "../../../state/state.ts";
 import { address, blocks, provider } from "./addresses.ts";
-import { bytes, flag, integer, list, map, oneOf, optional, record, text, via } from "./codec.ts";
+import { bytes, flag, integer, list, map, mark, oneOf, optional, record, text, via } from "./codec.ts";
 import { path, sharedText, value } from "./values.ts";
 
 const unknownFields = optional(map(text));
@@ -28,6 +28,7 @@ const object = record<StoredObject>({
   copies: optional(list(path)),
   unknownFields,
   isFlat: optional(flag),
+  skipDestroy: optional(mark),
 });
 
 const instances = via(

@@ -48,6 +48,7 @@ const CONTRACT = object({
           deposed: v.optional(text),
           action: v.picklist(["create", "update", "replace", "destroy", "forget", "none"], "an action"),
           create_first: v.optional(v.literal(true, "true")),
+          forgets_old: v.optional(v.literal(true, "true")),
           moved_from: v.optional(text),
           import: anything,
           attributes: values,

@@ -41,8 +41,14 @@ const VERBS = {
   none: "leaves it as it is",
 } as const;
 
-function verbOf({ action, deposed, create_first }: Pick<ChangeTerms, "action" | "deposed" | "create_first">): string {
+function verbOf({
+  action,
+  deposed,
+  create_first,
+  forgets_old,
+}: Pick<ChangeTerms, "action" | "deposed" | "create_first" | "forgets_old">): string {
   if (deposed) return `${VERBS[action]}s deposed object ${deposed}`;
+  if (forgets_old) return `${VERBS[action]}, forgetting the old object`;
   return create_first ? `${VERBS[action]}, creating first` : VERBS[action];
 }
 

@@ -4,7 +4,13 @@ import type { Sides } from "../../../core/plan/plan.ts";
 import { mapParts } from "../../../language/values/path.ts";
 import { unknownValue, type Value } from "../../../language/values/value.ts";
 import { publicTexts } from "../../../secrets/search.ts";
-import { isManaged, type NormalizedChange, type NormalizedPlan, summaryActionOf } from "../normalized-plan.ts";
+import {
+  forgetsOld,
+  isManaged,
+  type NormalizedChange,
+  type NormalizedPlan,
+  summaryActionOf,
+} from "../normalized-plan.ts";
 import { promisesOf } from "./attributes.ts";
 import { type Concealment, concealmentOf } from "./concealment.ts";
 import type { ChangeTerms, OutputTerms, RootTerms } from "./contract.ts";
@@ -12,7 +18,10 @@ import type { Subject } from "./subject.ts";
 import { promiseOf } from "./values.ts";
 
 /** A change as a contract names it, with the values that its promises are made from or tested on. */
-export type Effect = Pick<ChangeTerms, "address" | "deposed" | "action" | "create_first" | "moved_from"> &
+export type Effect = Pick<
+  ChangeTerms,
+  "address" | "deposed" | "action" | "create_first" | "forgets_old" | "moved_from"
+> &
   Sides & { readonly importedBy: Value | undefined; readonly change: NormalizedChange };
 
 export type OutputEffect = Pick<OutputTerms, "name" | "action"> & Sides;
@@ -27,7 +36,8 @@ function effectOf(change: NormalizedChange, hide: Concealment): Effect[] {
       address: hide.address(address.id),
       deposed,
       action: summary === "import" || summary === "move" ? "none" : summary,
-      create_first: actions.length > 1 && actions[0] === "create" ? true : undefined,
+      create_first: actions.join() === "create,delete" || undefined,
+      forgets_old: forgetsOld(change) || undefined,
       moved_from: previous && hide.address(previous.id),
       importedBy: importedBy && hide.value(importedBy),
       before: hide.object(typed.before),
@@ -54,6 +64,7 @@ function changeTerms({
   deposed,
   action,
   create_first,
+  forgets_old,
   moved_from,
   importedBy,
   before,
@@ -65,6 +76,7 @@ function changeTerms({
     deposed,
     action,
     create_first,
+    forgets_old,
     moved_from,
     import: importedBy && promiseOf(importedBy),
     attributes: promises?.changed,

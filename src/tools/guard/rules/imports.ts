@@ -164,7 +164,8 @@ export const importRules: Rule = (context, reporter) => {
     const change = changeAt.get(address);
     const options = { address, at: declared.get(address) };
     if (change?.importing && change.actions.includes("create")) {
-      const message = "The object is imported and then replaced, which destroys it. Make the configuration match it.";
+      const loss = change.actions.includes("delete") ? "destroys" : "forgets";
+      const message = `The object is imported and then replaced, which ${loss} it. Make the configuration match it.`;
       reporter.found("import-creates", message, options);
     } else if (change?.actions.join() === "create") {
       reporter.found("import-missing", "The plan does not import this object.", options);
