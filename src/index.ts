@@ -6,6 +6,7 @@ export type { GuardJson as GuardReport } from "./formats/guard.ts";
 export type { JsonValue } from "./formats/json.ts";
 export type { OutputsJson } from "./formats/outputs.ts";
 export type { PlanJson } from "./formats/plan.ts";
+export type { FoundObjectJson as FoundObject } from "./formats/query.ts";
 export type { StateJson } from "./formats/state.ts";
 export { PlumbError } from "./library/error.ts";
 export { parse } from "./library/parse.ts";
@@ -20,6 +21,7 @@ export type {
   InitOptions,
   Plan,
   PlanOptions,
+  QueryOptions,
   RunEvent,
   TestOptions,
   TestReport,

@@ -19,6 +19,7 @@ import { metadataFunctionsCommand, modulesCommand } from "./commands/metadata.ts
 import { outputCommand } from "./commands/output.ts";
 import { planCommand } from "./commands/plan.ts";
 import { providersCommand, providersSchemaCommand } from "./commands/providers.ts";
+import { queryCommand } from "./commands/query.ts";
 import { forceUnlockCommand, stateRecoverCommand } from "./commands/recovery.ts";
 import { rootsAffectedCommand, rootsAuditCommand, rootsListCommand } from "./commands/roots.ts";
 import { rootsReportCommand } from "./commands/roots-report.ts";
@@ -72,6 +73,7 @@ const COMMANDS: readonly Command[] = [
   consoleCommand,
   fmtCommand,
   importCommand,
+  queryCommand,
   refreshCommand,
   taintCommand,
   untaintCommand,
@@ -90,7 +92,7 @@ const COMMANDS: readonly Command[] = [
 ];
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
-const UNSUPPORTED_COMMANDS = ["query", "stacks"];
+const UNSUPPORTED_COMMANDS = ["stacks"];
 
 /** OpenTofu's other names for subcommands. */
 const ALIASES = new Map(

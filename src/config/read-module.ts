@@ -10,19 +10,28 @@ import { readOutput } from "./blocks/output.ts";
 import { overridden } from "./blocks/override.ts";
 import { aliasOf, providerKey, readProviderBlock } from "./blocks/provider.ts";
 import { checkImportProvider, readImport, readMoved, readRemoved } from "./blocks/refactoring.ts";
-import { readCheck, readResource } from "./blocks/resource.ts";
+import { readCheck, readList, readResource } from "./blocks/resource.ts";
 import { readSettings } from "./blocks/settings.ts";
 import { readVariable } from "./blocks/variable.ts";
 import type { Module, Resource } from "./module.ts";
 import { duplicateRequirements, sharedCollections } from "./provider-warnings.ts";
 import { requireVersion } from "./required-version.ts";
-import { isOverride } from "./sources.ts";
+import { isOverride, isQueryFile } from "./sources.ts";
 
 export const FILE_SHAPE = {
   blocks: new Map<string, readonly string[]>([
     ...unlabelled("terraform", "locals", "moved", "removed", "import"),
     ...["variable", "output", "module", "provider", "check"].map((type): [string, string[]] => [type, ["name"]]),
-    ...["resource", "data", "ephemeral", "action", "list"].map((type): [string, string[]] => [type, ["type", "name"]]),
+    ...["resource", "data", "ephemeral", "action"].map((type): [string, string[]] => [type, ["type", "name"]]),
+  ]),
+};
+
+const QUERY_FILE_SHAPE = {
+  blocks: new Map([
+    ...unlabelled("locals"),
+    ["variable", ["name"]],
+    ["provider", ["name"]],
+    ["list", ["type", "name"]],
   ]),
 };
 
@@ -133,12 +142,15 @@ function topLevelBlocks(files: readonly SourceFile[], release: string | undefine
   const everything = (body: Body) => {
     const stray = body.kind === "native" && body.blocks.find(({ type }) => type === "required_providers");
     if (stray) throw failure("invalid-required-providers-block", "Move it into a terraform block.", stray.header);
+    if (isQueryFile(body.range.file.name)) return readBody(body, QUERY_FILE_SHAPE).blocks;
+    const list = body.kind === "native" && body.blocks.find(({ type }) => type === "list");
+    if (list) throw failure("unsupported-block-type", "A list block belongs in a .tfquery.hcl file.", list.header);
     return readBody(body, FILE_SHAPE).blocks;
   };
   const blocks = { primary: read(false, everything), overrides: read(true, everything) };
   problems.throwIfFailed();
 
-  const foreign = [...blocks.primary, ...blocks.overrides].find(({ type }) => type === "action" || type === "list");
+  const foreign = [...blocks.primary, ...blocks.overrides].find(({ type }) => type === "action");
   if (foreign) throw unsupported(`${foreign.type} blocks`, "Run this configuration with Terraform.", foreign.header);
   const fixed = blocks.overrides.find(({ type }) => ["moved", "removed", "import", "check"].includes(type));
   if (fixed)
@@ -169,6 +181,7 @@ export function readModule(files: readonly SourceFile[], release: string | undef
     ...RESOURCE_MODES.flatMap(([type, mode]) => [
       ...named(type, (block, notify) => readResource(block, mode, notify)).values(),
     ]),
+    ...named("list", readList).values(),
     ...[...checks.values()].flatMap(({ data }) => data ?? []),
   ];
   for (const resource of declared) {

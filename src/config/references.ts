@@ -3,6 +3,7 @@ import { getOrCreate } from "../base/maps.ts";
 import { didYouMean } from "../base/suggestion.ts";
 import { localName, type Mode } from "../language/addresses/address.ts";
 import type { Traversal } from "../language/syntax/tree.ts";
+import { isQueryFile } from "./sources.ts";
 
 /** What the start of a traversal names. `steps` is how many steps that takes. */
 export type Reference = { readonly steps: number } & (
@@ -29,8 +30,16 @@ function nameAt({ root, steps, range }: Traversal, index: number, example: strin
   );
 }
 
+function withMode(traversal: Traversal, mode: Mode): Reference {
+  const example = `${traversal.root}.TYPE.NAME`;
+  const name = localName({ mode, type: nameAt(traversal, 0, example), name: nameAt(traversal, 1, example) });
+  return { kind: "resource", mode, name, steps: 2 };
+}
+
 function parse(traversal: Traversal): Reference {
   const { root, range } = traversal;
+  // Anywhere else the word could be a resource type.
+  if (root === "list" && isQueryFile(range.file.name)) return withMode(traversal, root);
   switch (root) {
     case "self":
       return { kind: "self", steps: 0 };
@@ -52,12 +61,8 @@ function parse(traversal: Traversal): Reference {
     }
     case "data":
     case "ephemeral":
-    case "resource": {
-      const mode = root === "resource" ? "managed" : root;
-      const example = `${root}.TYPE.NAME`;
-      const name = localName({ mode, type: nameAt(traversal, 0, example), name: nameAt(traversal, 1, example) });
-      return { kind: "resource", mode, name, steps: 2 };
-    }
+    case "resource":
+      return withMode(traversal, root === "resource" ? "managed" : root);
     case "template":
     case "lazy":
     case "arg":

@@ -13,6 +13,8 @@ export const CONFIGURATION_FILE = /^[^.#].*\.(tf|tofu)(\.json)?$/s;
 
 export const isOverride = (name: string): boolean => /(^|[/_])override\.(tf|tofu)(\.json)?$/.test(name);
 
+export const isQueryFile = (name: string): boolean => /^[^.#].*\.tfquery\.(hcl|json)$/s.test(name);
+
 /** Reads a file that a user wrote. `kind` is that of the error if it cannot be read. */
 export function readSourceFile(base: string, name: string, kind: DiagnosticKind = "failed-to-read-file"): SourceFile {
   const file = path.resolve(base, name);
@@ -46,6 +48,12 @@ export const diskSources =
     const hidden = new Set(names?.filter((name) => /\.tofu(\.json)?$/.test(name)).map(asTerraformName));
     return names?.filter((name) => !hidden.has(name)).map((name) => readSourceFile(base, path.join(directory, name)));
   };
+
+const queryFiles = (base: string): SourceFile[] =>
+  (fileNames(base) ?? []).filter(isQueryFile).map((name) => readSourceFile(base, name));
+
+/** The files on disk, with the query files as a part of the root module. */
+export const querySources = (base: string): Sources => queryFiles(base).reduce(withRootFile, diskSources(base));
 
 /** The same files, and one more in the root module. */
 export const withRootFile =

@@ -64,6 +64,7 @@ export type ProviderJson = {
   readonly resource_schemas?: JsonRecord<ResourceSchemaJson>;
   readonly data_source_schemas?: JsonRecord<ResourceSchemaJson>;
   readonly ephemeral_resource_schemas?: JsonRecord<ResourceSchemaJson>;
+  readonly list_resource_schemas?: JsonRecord<ResourceSchemaJson>;
   readonly functions?: JsonRecord<FunctionJson>;
   readonly resource_identity_schemas?: JsonRecord<IdentitySchemaJson>;
   readonly action_schemas?: JsonRecord<{ readonly block: BlockSchemaJson }>;

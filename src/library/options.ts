@@ -104,6 +104,7 @@ const ACCEPTED = {
   contract: [],
   apply: [...LOCKED_RUN, "incident", "allow", "contract"],
   drift: [...VARIABLES, "parallelism", ...SELECTION],
+  query: [...VARIABLES, "parallelism", "generateConfigOut"],
   test: [...VARIABLES, "parallelism", "filter", "testDirectory"],
   state: VARIABLES,
   outputs: VARIABLES,

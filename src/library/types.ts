@@ -6,6 +6,7 @@ import type { GuardJson } from "../formats/guard.ts";
 import type { JsonValue } from "../formats/json.ts";
 import type { PlanJson } from "../formats/plan.ts";
 import type { OperationKindJson, OperationStatusJson } from "../formats/plan-extension.ts";
+import type { FoundObjectJson } from "../formats/query.ts";
 import type { ChangeCounts } from "../formats/run-stream.ts";
 import type { TestStatusJson } from "../formats/test-stream.ts";
 import type { NamedWorkspaceMethods, StateMethods } from "./state-types.ts";
@@ -160,6 +161,8 @@ export type Plan = {
   bytes(): Uint8Array;
 };
 
+export type QueryOptions = RunOptions & Pick<PlanOptions, "generateConfigOut">;
+
 export type ApplyResult = {
   /** What was done. */
   readonly summary: ChangeCounts;
@@ -193,6 +196,8 @@ export type Workspace = StateMethods &
     apply(plan: Plan, options?: ApplyOptions): Promise<ApplyResult>;
     /** Takes no lock, and never writes the state. */
     drift(options?: DriftOptions): Promise<DriftJson>;
+    /** Runs the `list` blocks of the query files. It takes no lock, and hides secrets. */
+    query(options?: QueryOptions): Promise<readonly FoundObjectJson[]>;
     /** Runs the test files. A test that fails is in the report, and is no error. */
     test(options?: TestOptions): Promise<TestReport>;
   };

@@ -6,12 +6,14 @@ import type { InitEvent } from "../core/engine/init.ts";
 import type { WorkspaceOptions } from "../core/engine/options.ts";
 import type { DriftJson } from "../formats/drift.ts";
 import type { GuardJson } from "../formats/guard.ts";
+import type { FoundObjectJson } from "../formats/query.ts";
 import { plainDocument } from "../formats/writable.ts";
 import { formatContract, parseContract } from "../tools/guard/contract/contract.ts";
 import { normalizePlanJson } from "../tools/guard/read-plan.ts";
 import { driftJson } from "../views/drift.ts";
 import { guardJson } from "../views/guard/text.ts";
 import { printInitEvent } from "../views/init.ts";
+import { foundObjectJson } from "../views/query.ts";
 import { plainStyle } from "../views/style.ts";
 import { call } from "./call.ts";
 import { plainDiagnostics, plainResult } from "./convert.ts";
@@ -131,6 +133,15 @@ const drift = (workspaceOptions: WorkspaceOptions, options: api.DriftOptions): P
     return plainDocument<DriftJson>(driftJson(report));
   });
 
+const query = (workspaceOptions: WorkspaceOptions, options: api.QueryOptions): Promise<readonly FoundObjectJson[]> =>
+  call(workspaceOptions, "query", options, async ({ workspace, runOptions }) => {
+    const { listings, errors } = await workspace.query(runOptions, options.generateConfigOut);
+    if (errors.length > 0) throw new Failure(errors);
+    return listings.flatMap((listing) =>
+      listing.objects.map((found) => plainDocument<FoundObjectJson>(foundObjectJson(listing, found))),
+    );
+  });
+
 function isDirectory(path: string): boolean {
   try {
     return statSync(path).isDirectory();
@@ -164,6 +175,7 @@ export function openWorkspace(directory: string, options: api.WorkspaceOptions =
     contract: (subject) => contract(workspaceOptions, subject),
     apply: (handle, given = {}) => apply(workspaceOptions, handle, given),
     drift: (given = {}) => drift(workspaceOptions, given),
+    query: (given = {}) => query(workspaceOptions, given),
     test: (given = {}) => test(workspaceOptions, given),
     ...stateMethods(workspaceOptions),
     ...namedWorkspaceMethods(workspaceOptions),

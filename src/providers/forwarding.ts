@@ -14,6 +14,7 @@ export const forwardingProvider = (current: () => Promise<Provider>): Provider =
   import: async (...args) => (await current()).import(...args),
   move: async (...args) => (await current()).move(...args),
   readData: async (...args) => (await current()).readData(...args),
+  list: async (...args) => (await current()).list(...args),
   open: async (...args) => (await current()).open(...args),
   renew: async (...args) => (await current()).renew(...args),
   release: async (...args) => (await current()).release(...args),

@@ -25,8 +25,13 @@ type LoadedProvider = {
  */
 type FirstProcess = { readonly started: Promise<Provider>; isTaken: boolean };
 
-const NOUNS = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource" } as const;
-const KEYWORDS = { managed: "resource", data: "data", ephemeral: "ephemeral" } as const;
+const NOUNS = {
+  managed: "resource type",
+  data: "data source",
+  ephemeral: "ephemeral resource",
+  list: "list resource",
+} as const;
+const KEYWORDS = { managed: "resource", data: "data", ephemeral: "ephemeral", list: "list" } as const;
 
 /** The provider processes of one command: one for each configuration, for the plan and again for the apply. */
 export class ProviderPool implements SchemaLookup {
@@ -77,9 +82,10 @@ export class ProviderPool implements SchemaLookup {
     const schema = schemas.resource(mode, type);
     if (schema) return schema;
     const other = (["managed", "data", "ephemeral"] satisfies Mode[]).find((each) => schemas.resource(each, type));
-    const advice = other
-      ? ` To use its ${NOUNS[other]} of that name, declare it with "${KEYWORDS[other]}".`
-      : didYouMean(type, schemas.resourceTypes(mode));
+    const advice =
+      other && mode !== "list"
+        ? ` To use its ${NOUNS[other]} of that name, declare it with "${KEYWORDS[other]}".`
+        : didYouMean(type, schemas.resourceTypes(mode));
     throw failure(
       { code: `invalid-${NOUNS[mode]}`, summary: `Invalid ${NOUNS[mode]}` },
       `The provider ${shortSource(source)} has no ${NOUNS[mode]} "${type}".${advice}`,

@@ -61,6 +61,17 @@ type MoveRequest = {
   readonly identity: VersionedJson | undefined;
 };
 
+export type ListRequest = {
+  readonly type: string;
+  readonly config: Revealed;
+  readonly includesObjects: boolean;
+  /** At least 1. */
+  readonly limit: number;
+};
+
+/** `value` is null unless it was asked for. */
+export type ListedObject = { readonly displayName: string; readonly identity: Revealed; readonly value: Revealed };
+
 export type EphemeralLease = { readonly private: Uint8Array | undefined; readonly renewAt: Date | undefined };
 
 /**
@@ -86,6 +97,7 @@ export interface Provider {
   ): Promise<ProviderReply<{ readonly objects: readonly (RemoteObject & { readonly type: string })[] }>>;
   move(request: MoveRequest): Promise<ProviderReply<{ readonly object: RemoteObject }>>;
   readData(type: string, config: Revealed, meta?: Revealed): Promise<DataReply>;
+  list(request: ListRequest): Promise<ProviderReply<{ readonly objects: readonly ListedObject[] }>>;
   open(type: string, config: Revealed): Promise<ProviderReply<EphemeralLease & { readonly value: Revealed }>>;
   renew(type: string, lease: EphemeralLease): Promise<ProviderReply<EphemeralLease>>;
   release(type: string, lease: EphemeralLease): Promise<ProviderReply>;

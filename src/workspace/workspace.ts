@@ -4,6 +4,7 @@ import type { ModuleTree } from "../config/module.ts";
 import { type LoadedConfiguration, loadConfiguration, loadRootModule } from "../core/engine/configuration.ts";
 import type { ConsoleScope } from "../core/engine/console.ts";
 import { Engine } from "../core/engine/engine.ts";
+import { fileOfBlocks } from "../core/engine/generate/file.ts";
 import type {
   ImportOptions,
   PlanOptions,
@@ -14,6 +15,7 @@ import type {
 import { type Verification, verify } from "../core/engine/plan-after-apply.ts";
 import { openPlanFile } from "../core/engine/plan-files.ts";
 import { withProviderSchemas } from "../core/engine/provider-schemas.ts";
+import type { QueryOptions, QueryResult } from "../core/engine/query/query.ts";
 import { withRedaction } from "../core/engine/redaction.ts";
 import type { RunEventListener } from "../core/plan/events.ts";
 import { configurationJson, typedVariableJson } from "../core/plan/json/configuration.ts";
@@ -41,6 +43,7 @@ import { type DriftResult, workbenchFor } from "./drift.ts";
 import { type AppliedPlan, type ApplyGate, type GateOptions, openApplyGate } from "./gate.ts";
 import { type ConfigOut, planAndGenerate } from "./generate-config.ts";
 import { type GeneratedMoves, generateMoves } from "./generate-moves.ts";
+import { requireNewFile, writeNewFile } from "./generated-file.ts";
 import { Installation, type TestFiles } from "./installation.ts";
 import { NamedWorkspaces } from "./named-workspaces.ts";
 import { type OwnPlan, ownPlanJson, type PrintedPlan } from "./plans.ts";
@@ -52,6 +55,8 @@ import { type TransferOptions, transferObjects } from "./transfer.ts";
 type WorkspaceValidateOptions = TestFiles &
   Pick<VariableOptions, "variables"> & {
     readonly skipsTests?: boolean;
+    /** Checks the query files too. */
+    readonly query?: boolean;
     readonly onEvent?: RunEventListener | undefined;
   };
 
@@ -214,6 +219,21 @@ export class Workspace {
       const bench = workbenchFor(this.#options, planned, { ...redacting, lock: false });
       return { bench, errors: shown, report: triage(planned, this.#options.env) };
     });
+  }
+
+  /** With `configOut`, a query that has no errors writes the blocks that import what it found to that new file. */
+  async query(options: Omit<QueryOptions, "generates">, configOut?: string): Promise<QueryResult> {
+    const { directory } = this.#options;
+    if (configOut) requireNewFile(directory, configOut);
+    const result = await withRedaction(options, async (redacting) => {
+      const { listings, errors } = await this.#engine.query({ ...redacting, generates: Boolean(configOut) });
+      return { listings, errors: errors.map((one) => redacting.redactor.diagnostic(one)) };
+    });
+    const texts = result.listings
+      .flatMap(({ objects }) => objects)
+      .flatMap(({ blocks }) => (blocks ? [blocks.resource, blocks.import] : []));
+    if (configOut && texts.length > 0) await writeNewFile(directory, fileOfBlocks(configOut, texts));
+    return result;
   }
 
   /** Compares plumb's plan with other engines'. It takes no lock, and changes nothing. */

@@ -157,3 +157,21 @@ test("rules that were added by hand are seen and kept, and those of the apply it
   expect(apply().stdout).toContain("0 added, 0 changed, 1 destroyed");
   expect(must("drift").said).toContain("apart.ingress shows a resource that was destroyed");
 });
+
+test("query finds what AWS's provider lists, and its blocks plan as a clean import", async () => {
+  const headers = {
+    "x-amz-target": "Logs_20140328.CreateLogGroup",
+    authorization: "AWS4-HMAC-SHA256 Credential=test/20260101/eu-north-1/logs/aws4_request",
+  };
+  for (const logGroupName of ["/app/a", "/app/b"])
+    await fetch(moto.url, { method: "POST", headers, body: JSON.stringify({ logGroupName }) });
+  const { must } = onMoto({
+    "main.tf": 'provider "aws" { region = "eu-north-1" }',
+    "logs.tfquery.hcl": 'list "aws_cloudwatch_log_group" "all" { provider = aws }',
+  });
+  must("init");
+  expect(must("query", "-generate-config-out=logs.tf").stdout).toContain(
+    "list.aws_cloudwatch_log_group.all   account_id=123456789012,name=/app/b,region=eu-north-1   /app/b\n",
+  );
+  expect(must("plan").stdout).toContain("Plan: 2 to import, 0 to add, 0 to change, 0 to destroy.");
+});

@@ -11,10 +11,10 @@ export const validateCommand = defineCommand({
   flags: {
     json: flag.boolean("Print the result as JSON"),
     noTests: flag.boolean("Do not check the test files"),
+    query: flag.boolean("Check the .tfquery.hcl files too"),
     ...testDirectoryFlags,
     ...givenVariableFlags,
   },
-  unsupportedFlags: ["query"],
   readOnly: true,
   async run(context) {
     const { flags, workspace, terminal, reporter, style } = context;
@@ -23,6 +23,7 @@ export const validateCommand = defineCommand({
       ...givenVariables(context),
       onEvent: reporter.event,
       skipsTests,
+      query: flags.query,
       testDirectory,
     });
     const diagnostics = distinct([...reporter.takeWarnings(), ...mistakes]);

@@ -82,6 +82,18 @@ export function readResource(block: SyntaxBlock, mode: Mode, warn: Warn): Resour
   return resource;
 }
 
+const LIST_SHAPE: BodyShape = {
+  attributes: ["count", "for_each", "provider", "limit", "include_resource"],
+  blocks: new Map(unlabelled("config")),
+};
+
+/** A `list` block is a resource with fewer meta-arguments, and with its provider's arguments in `config`. */
+export function readList(block: SyntaxBlock, warn: Warn): Resource {
+  if (readBody(block.body, LIST_SHAPE).attributes.has("provider")) return readResource(block, "list", warn);
+  const detail = `A list block must name its provider, as in provider = ${impliedProviderName(block.labels[0] ?? "")}.`;
+  throw failure("missing-provider-attribute", detail, block.header);
+}
+
 export const impliedProviderName = (type: string): string => type.split("_")[0] ?? type;
 
 const CHECK_SHAPE: BodyShape = { blocks: new Map([...unlabelled("assert"), ["data", ["type", "name"]]]) };

@@ -1,7 +1,7 @@
 import { Failure, present } from "../../base/diagnostic.ts";
 import { blockSet } from "../../language/addresses/block-set.ts";
-import { formatPath, mapParts } from "../../language/values/path.ts";
-import { nullValue, type Value } from "../../language/values/value.ts";
+import { formatPath, withoutSecrets } from "../../language/values/path.ts";
+import type { Value } from "../../language/values/value.ts";
 import { applyPut } from "../../providers/lifecycle/apply.ts";
 import { type Proposal, planObject } from "../../providers/lifecycle/plan.ts";
 import { errorAtBlock } from "../../providers/lifecycle/problems.ts";
@@ -44,9 +44,6 @@ async function replan({ change, instance, client }: Put, prior: LiveObject, conf
     `  ${violations.join("\n  ")}\n\nEither its provider, or that of an object it uses, did not keep to its plan. Make a new plan.`;
   throw new Failure([errorAtBlock("provider-produced-inconsistent-final-plan", detail, client.diagnosticContext)]);
 }
-
-const withoutSecrets = (value: Value): Value =>
-  value.marks ? nullValue(value.type) : value.deepMarks ? mapParts(value, withoutSecrets) : value;
 
 async function create(context: ApplyContext, put: Put, config: Value, deposeAs: string | undefined): Promise<Value> {
   const { objects, plan, progress } = context;

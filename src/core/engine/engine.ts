@@ -1,10 +1,11 @@
 import { configurationOf } from "../../config/configuration.ts";
 import type { ModuleTree } from "../../config/module.ts";
-import { diskSources, type Sources } from "../../config/sources.ts";
+import { diskSources, querySources, type Sources } from "../../config/sources.ts";
 import { parseAddress } from "../../language/addresses/parse.ts";
 import type { SchemaLookup } from "../../providers/lifecycle/lookup.ts";
 import { ProviderPool } from "../../providers/pool.ts";
 import { requireKnownBackendType } from "../../state/backends/open.ts";
+import { withGuessedCopies } from "../../state/guess-copies.ts";
 import { readState } from "../../state/recovery.ts";
 import type { State } from "../../state/state.ts";
 import type { StateStore } from "../../state/store.ts";
@@ -22,6 +23,7 @@ import { type ConsoleScope, consoleScope } from "./console.ts";
 import type { ImportOptions, PlanOptions, RunOptions, VariableOptions, WorkspaceOptions } from "./options.ts";
 import { asMissingProvider } from "./packages.ts";
 import { type Prepared, planWith, prepare, requireConfiguration } from "./planning.ts";
+import { type QueryOptions, type QueryResult, requireLists, runQuery } from "./query/query.ts";
 import { requestOf } from "./request.ts";
 import { givenForSavedPlan, givenInPlan, rootValues } from "./root-variables.ts";
 import { owedBy, requireProgress } from "./rounds.ts";
@@ -50,9 +52,15 @@ export class Engine {
   }
 
   /** Checks the configuration, without any state. Variables are used only for the sources of modules. */
-  validate({ onEvent, redactor, variables }: RunOptions = {}): Promise<void> {
+  validate({
+    onEvent,
+    redactor,
+    variables,
+    query,
+  }: RunOptions & { readonly query?: boolean | undefined } = {}): Promise<void> {
     return this.#withPool(this.#options, async (pool) => {
-      const loaded = await loadConfiguration(this.#options, { onEvent, variables });
+      const sources = query ? querySources(this.#options.directory) : undefined;
+      const loaded = await loadConfiguration(this.#options, { onEvent, variables, sources });
       const configuration = () => configurationOf(loaded, { keepsInvalidReferences: true });
       const run = runOf(
         { ...loaded, configuration },
@@ -179,6 +187,21 @@ export class Engine {
         await session.commit([{ kind: "put", instance }]);
       }),
     );
+  }
+
+  /** Runs the `list` blocks of the query files. It takes no lock, and changes nothing. */
+  async query(options: QueryOptions = {}): Promise<QueryResult> {
+    const prepared = await prepare(this.#options, { ...options, sources: querySources(this.#options.directory) });
+    const { loaded, variables } = prepared;
+    requireConfiguration(prepared, {});
+    requireLists(loaded.configuration());
+    const state = withGuessedCopies(await readState(this.#storeFor(prepared, options)));
+    return this.#withPool(options, async (pool) => {
+      await loadProviders(this.#options, pool, loaded, state, options);
+      const run = runOf(loaded, pool, options, { variables, planTime: new Date() });
+      await validate(run, { asksProviders: false });
+      return runQuery(run, state, options);
+    });
   }
 
   /** Evaluates expressions against the state or, with `plan`, against a new plan, until the workspace is closed. */

@@ -1,7 +1,10 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import { Problems } from "../../base/diagnostic.ts";
+import { SILENT } from "../../config/blocks/arguments.ts";
 import type { LoadedModules, Locator } from "../../config/load.ts";
+import { moduleReader, rootTree } from "../../config/load.ts";
 import type { ModuleTree } from "../../config/module.ts";
-import { diskSources } from "../../config/sources.ts";
+import { diskSources, fileNames, isQueryFile, querySources } from "../../config/sources.ts";
 import type { InstallEvent } from "../../install/events.ts";
 import { type Installer, withInstaller } from "../../install/installer.ts";
 import { installModules } from "../../install/modules/install.ts";
@@ -108,14 +111,23 @@ function warningOnce(onEvent: RunEventListener | undefined): RunEventListener {
   };
 }
 
-/** The configuration's modules, and those of `alsoLoad`. */
+/**
+ * The root module with its query files, which may name further providers. Terraform's `init` does not read them, so
+ * they must not fail one: `query` reports their mistakes, and they add nothing to a lock file that is read-only.
+ */
+function queryTree({ directory, env }: WorkspaceOptions, options: InitOptions): ModuleTree[] {
+  if (options.lockfileReadonly || !fileNames(directory)?.some(isQueryFile)) return [];
+  return new Problems().attempt(() => [rootTree(moduleReader(querySources(directory), env, SILENT))]) ?? [];
+}
+
+/** The configuration's modules, its query files, and the modules of `alsoLoad`. */
 export async function loadAllModules(
   workspaceOptions: WorkspaceOptions,
   options: InstallOptions & Pick<LoadOptions, "given">,
   locate = installedModules(workspaceOptions),
 ): Promise<Pick<LoadedModules, "trees">> {
   const loaded = await loadConfiguration(workspaceOptions, { ...options, locate });
-  const further = options.alsoLoad?.(locate, loaded) ?? [];
+  const further = [...(options.alsoLoad?.(locate, loaded) ?? []), ...queryTree(workspaceOptions, options)];
   return { trees: new Map([...loaded.trees, ...further.map((tree, index) => [String(index), tree] as const)]) };
 }
 

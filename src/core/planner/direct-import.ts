@@ -1,4 +1,4 @@
-import { type Failure, failure, present } from "../../base/diagnostic.ts";
+import { type Failure, failure } from "../../base/diagnostic.ts";
 import { didYouMean } from "../../base/suggestion.ts";
 import { impliedProviderName } from "../../config/blocks/resource.ts";
 import type { NodeOf } from "../../config/node.ts";
@@ -13,14 +13,13 @@ import { encodeStored, type LiveObject } from "../../providers/lifecycle/stored.
 import type { ResourceSchema } from "../../providers/schema.ts";
 import type { State, StoredInstance } from "../../state/state.ts";
 import type { Progress } from "../plan/progress.ts";
-import { ConfiguredProviders } from "../scope/configured-providers.ts";
-import { readData } from "../scope/data-source.ts";
-import { EphemeralResources } from "../scope/ephemeral.ts";
-import { type Instance, instancesOf, validConfig } from "../scope/instance.ts";
+import type { ConfiguredProviders } from "../scope/configured-providers.ts";
+import { type Instance, instancesOf } from "../scope/instance.ts";
 import type { Run } from "../scope/run.ts";
 import { alreadyReported, type Scope } from "../scope/scope.ts";
-import { lookupScope, storedValue, unknownObject } from "../scope/stored-values.ts";
+import { storedValue } from "../scope/stored-values.ts";
 import { expandImport, importKeyOf } from "./imports.ts";
+import { withLiveScope } from "./live-scope.ts";
 import { importObject } from "./refresh.ts";
 
 // Imports that are made without a plan: by the `import` command, and to generate configuration.
@@ -40,51 +39,28 @@ type Fetch = (
 ) => Promise<ImportedObject>;
 
 /** Providers are configured from the stored objects, and from the data sources and ephemeral resources that they use. */
-async function withImportScope<T>(
+function withImportScope<T>(
   run: Run,
   state: State,
   progress: Progress,
   work: (scope: Scope, configuredProviders: ConfiguredProviders, fetch: Fetch) => Promise<T>,
 ): Promise<T> {
-  const read = async (instance: Instance): Promise<Value> => {
-    const { address, node } = instance;
-    const client = await configuredProviders.clientFor(address, await configuredProviders.refFor(node, instance));
-    const config = await validConfig(scope, instance, client);
-    if (!config.whollyKnown) return unknownObject(run, instance);
-    return (await progress.track({ address, result: ({ value }) => value }, "read", () => readData(client, config)))
-      .value;
-  };
-  const scope: Scope = lookupScope(run, (instance) => {
-    const { mode } = instance.address.block;
-    return mode === "managed"
-      ? storedValue(run, state.instances, instance.address)
-      : mode === "data"
-        ? read(instance)
-        : ephemerals.open(instance);
+  const find = ({ address }: Instance): Value | undefined => storedValue(run, state.instances, address);
+  return withLiveScope(run, { progress, find }, ({ scope, configuredProviders }) => {
+    const fetch: Fetch = async (address, provider, keyFor) => {
+      const client = await configuredProviders.clientFor(address, provider);
+      const { schema } = client;
+      const { object } = await importObject(progress, { address, ref: provider, client }, keyFor(schema));
+      const current = encodeStored(object, schema, {
+        tainted: false,
+        dependencies: noBlocks,
+        createBeforeDestroy: false,
+      });
+      const deposed = state.instances.get(address.id)?.deposed ?? new Map();
+      return { address, provider, client, object, instance: { address, provider, current, deposed } };
+    };
+    return work(scope, configuredProviders, fetch);
   });
-  const configuredProviders = new ConfiguredProviders(scope);
-  const ephemerals = new EphemeralResources(scope, configuredProviders, progress);
-  const fetch: Fetch = async (address, provider, keyFor) => {
-    const client = await configuredProviders.clientFor(address, provider);
-    const { schema } = client;
-    const { object } = await importObject(progress, { address, ref: provider, client }, keyFor(schema));
-    const current = encodeStored(object, schema, {
-      tainted: false,
-      dependencies: noBlocks,
-      createBeforeDestroy: false,
-    });
-    const deposed = state.instances.get(address.id)?.deposed ?? new Map();
-    return { address, provider, client, object, instance: { address, provider, current, deposed } };
-  };
-
-  let result: T | undefined;
-  try {
-    await scope.attempt(async () => (result = await work(scope, configuredProviders, fetch)));
-  } finally {
-    await ephemerals.close();
-  }
-  scope.throwIfFailed();
-  return present(result, "the result of an import");
 }
 
 /** The instance as it is declared, or as far as its keys can be known without a plan. */

@@ -56,7 +56,7 @@ function emptyBody(ref: ProviderRef): Body {
 }
 
 /** How a plan deals with providers that may have to wait for a later round. */
-type Deferring = {
+export type Deferring = {
   readonly isAllowed: boolean;
   /** Hears of a configuration that is not known, and throws if its provider must wait. */
   onUnknown(node: NodeOf<"provider">, name: string, at: Range | undefined): void;

@@ -75,14 +75,13 @@ export async function validConfig(
   { provider, schema, diagnosticContext }: Pick<ResourceClient, "provider" | "schema" | "diagnosticContext">,
 ): Promise<Value> {
   const { mode, type, body } = instance.node.resource;
-  const place = mode === "ephemeral" ? { ...instance, unplanned: true } : instance;
+  const isKept = mode === "managed" || mode === "data";
+  const place = isKept ? instance : { ...instance, unplanned: true };
   const config = await scope.evaluate(place, (context) => decodeBody(body, schema.block, context));
   requireNothingSkipped(config, instance.address.id);
   scope.run.redactor.learnConfiguration(instance.address.id, marked(schema.block, config));
   const stored =
-    mode === "ephemeral" || !(config.deepMarks & EPHEMERAL)
-      ? []
-      : markedPaths(withoutWriteOnly(schema.block, config), EPHEMERAL);
+    !isKept || !(config.deepMarks & EPHEMERAL) ? [] : markedPaths(withoutWriteOnly(schema.block, config), EPHEMERAL);
   if (stored.length > 0) {
     const detail = (name: string): string =>
       `"${name}" is kept in the state, so it cannot take an ephemeral value. Only a write-only argument can.`;

@@ -4,7 +4,7 @@ import { compareText } from "../values/text.ts";
 
 /** An index under `count`, a key under `for_each`, and otherwise null. */
 export type Key = string | number | null;
-export type Mode = "managed" | "data" | "ephemeral";
+export type Mode = "managed" | "data" | "ephemeral" | "list";
 
 /** The names of the calls that lead to a module; empty for the root. */
 export type ModulePath = readonly string[];

@@ -5,6 +5,7 @@ import {
   type Marks,
   mappingValue,
   mapValue,
+  nullValue,
   objectValue,
   setValue,
   tupleValue,
@@ -93,3 +94,7 @@ export function markPaths(value: Value, paths: readonly Path[], marks: Marks, de
   const marked = mapParts(value, (part, step) => markPaths(part, byKey.get(stepKey(step)) ?? [], marks, depth + 1));
   return withMarks(marked, own);
 }
+
+/** With null in place of each part that has a mark. */
+export const withoutSecrets = (value: Value): Value =>
+  value.marks ? nullValue(value.type) : value.deepMarks ? mapParts(value, withoutSecrets) : value;

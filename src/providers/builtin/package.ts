@@ -26,6 +26,7 @@ function schemasWith(data: ResourceSchema): ProviderSchemas {
     managed: new Map([["terraform_data", data]]),
     data: new Map([["terraform_remote_state", remoteStateSchema]]),
     ephemeral: new Map(),
+    list: new Map(),
   };
   return {
     configuration: blockSchema({}),
@@ -125,6 +126,7 @@ const builtIn = (data: ResourceSchema, readRemoteState: ReadRemoteState, stoppin
     const reply = await unlessAborted(stopping.signal, readRemoteOutputs(config, readRemoteState));
     return reply ?? { ...refused("Operation cancelled", "The run was interrupted."), value: NO_OBJECT };
   },
+  list: async () => ({ ...NO_PROBLEMS, objects: [] }),
   open: noEphemerals,
   renew: noEphemerals,
   release: noEphemerals,

@@ -4,10 +4,14 @@ import type { Mode } from "../../language/addresses/address.ts";
 import { formatSource } from "../../language/addresses/provider.ts";
 import { CodecError } from "../../language/values/codec.ts";
 import { JsonError } from "../../language/values/json.ts";
+import { partAt } from "../../language/values/path.ts";
+import { boolType, numberType } from "../../language/values/type.ts";
 import { nullValue, type Revealed, reveal } from "../../language/values/value.ts";
+import { configIn, configSchemaIn } from "../list-schema.ts";
 import type { Provider, ProviderProblem, ProviderReply } from "../provider.ts";
 import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
 import type { PluginConnection } from "./connection.ts";
+import { listObjects } from "./list.ts";
 import { loadSchemas } from "./load-schemas.ts";
 import * as wire from "./messages.ts";
 import type { PluginOptions } from "./options.ts";
@@ -36,6 +40,14 @@ const refusal = (summary: string, detail: string): ProviderProblem => ({
   path: undefined,
 });
 
+function asInvalidReply({ name }: PluginConnection, method: string, caught: unknown): unknown {
+  if (!(caught instanceof CodecError || caught instanceof ProtobufError || caught instanceof JsonError)) return caught;
+  return failure(
+    "provider-returned-an-invalid-reply",
+    `The provider ${name} answered ${method} with data that does not fit its own schema: ${caught.message}. This is a fault in the provider.`,
+  );
+}
+
 /** Makes one call, and gives what `interpret` makes of the reply together with the provider's problems. */
 async function exchange<Request extends Table, Response extends Table, Result>(
   connection: PluginConnection,
@@ -56,11 +68,7 @@ async function exchange<Request extends Table, Response extends Table, Result>(
     }
     return { ...interpret(reply), problems };
   } catch (caught) {
-    if (!(caught instanceof CodecError || caught instanceof ProtobufError || caught instanceof JsonError)) throw caught;
-    throw failure(
-      "provider-returned-an-invalid-reply",
-      `${subject} answered ${method.name} with data that does not fit its own schema: ${caught.message}. This is a fault in the provider.`,
-    );
+    throw asInvalidReply(connection, method.name, caught);
   }
 }
 
@@ -107,6 +115,17 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
     return { type, config: toWire(config, schema.type), capabilities };
   }
 
+  async function validateList(type: string, block: Revealed): Promise<ProviderReply> {
+    const schema = await schemaOf("list", type);
+    const request = {
+      type,
+      config: toWire(configIn(schema, block), configSchemaIn(schema).type),
+      includesObjects: toWire(reveal(partAt(block, "include_resource") ?? NULL), boolType),
+      limit: toWire(reveal(partAt(block, "limit") ?? NULL), numberType),
+    };
+    return exchange(connection, wire.VALIDATE_LIST, request, nothing);
+  }
+
   async function metaOf(meta: Revealed | undefined): Promise<ReturnType<typeof toWire> | undefined> {
     const schema = (await schemas()).meta;
     return schema && toWire(meta ?? NULL, schema.type);
@@ -128,6 +147,7 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
     },
 
     async validate(mode, type, value) {
+      if (mode === "list") return validateList(type, value);
       const request = { type, config: toWire(value, (await schemaOf(mode, type)).block.type), capabilities };
       return exchange(connection, wire.VALIDATE[mode], request, nothing);
     },
@@ -217,6 +237,15 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
       const { block } = await schemaOf("data", type);
       const request = { type, config: toWire(config, block.type), meta: await metaOf(meta), capabilities };
       return exchange(connection, wire.READ_DATA, request, (reply) => ({ value: fromWire(reply.state, block.type) }));
+    },
+
+    async list(request) {
+      const [list, object] = [await schemaOf("list", request.type), await schemaOf("managed", request.type)];
+      const reply = await listObjects(connection, request, { config: configSchemaIn(list), object }).catch((caught) => {
+        throw asInvalidReply(connection, wire.LIST.name, caught);
+      });
+      const detail = `The provider ${connection.name} does not implement ${wire.LIST.name}.`;
+      return reply ?? { objects: [], problems: [refusal("Unsupported provider call", detail)] };
     },
 
     async open(type, config) {

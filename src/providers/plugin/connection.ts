@@ -133,9 +133,10 @@ export class PluginConnection {
     method: RpcMethod<Request>,
     request: Partial<Decoded<Request>>,
     receive: (message: Uint8Array) => void,
+    enough?: AbortSignal,
   ): Promise<boolean> {
     const encoded = encode(method.request, request);
-    const start = (name: string) => this.#channel.stream(this.#pathOf(name), encoded, receive).then(() => true);
+    const start = (name: string) => this.#channel.stream(this.#pathOf(name), encoded, receive, enough).then(() => true);
     return (await this.#track(method, start)) ?? false;
   }
 

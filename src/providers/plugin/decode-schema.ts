@@ -6,6 +6,7 @@ import { typeFromJson } from "../../language/values/json-codec.ts";
 import { compareText } from "../../language/values/text.ts";
 import type { Type } from "../../language/values/type.ts";
 import { attributeSchema, blockSchema, nestedBlock } from "../define-schema.ts";
+import { listSchemaAround } from "../list-schema.ts";
 import type {
   AttributeSchema,
   BlockSchema,
@@ -171,6 +172,7 @@ export function lazySchemas(
     managed: onFirstUse(reply.managed, (message, type) => resource(message, identities.get(type))),
     data: onFirstUse(reply.data, (message) => resource(message)),
     ephemeral: onFirstUse(reply.ephemeral, (message) => resource(message)),
+    list: onFirstUse(reply.list, (message) => listSchemaAround(resource(message))),
   };
   return {
     configuration: checked("the provider", () => resource(reply.provider).block),

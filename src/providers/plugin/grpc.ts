@@ -86,7 +86,8 @@ export class GrpcChannel {
     return replies[0];
   }
 
-  stream(path: string, request: Uint8Array, receive: (message: Buffer) => void): Promise<void> {
+  /** Once `enough` is aborted the call is cancelled, and counts as complete. */
+  stream(path: string, request: Uint8Array, receive: (message: Buffer) => void, enough?: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       let outcome: GrpcError | "ok" | undefined;
       const lost = (): GrpcError => new GrpcError("the connection ended");
@@ -104,6 +105,10 @@ export class GrpcChannel {
         outcome = new GrpcError(reason, 0);
         stream.destroy();
       };
+      enough?.addEventListener("abort", () => {
+        outcome ??= "ok";
+        stream.close(http2.constants.NGHTTP2_CANCEL);
+      });
       stream.on("response", noteStatus).on("trailers", noteStatus).on("data", unframer(receive, refuse));
       stream.on("error", () => {});
       stream.on("close", () => (outcome === "ok" ? resolve() : reject(outcome ?? lost())));

@@ -46,6 +46,7 @@ export const GET_SCHEMA = {
     capabilities: nested(6, { plansDestroy: flag(1), schemaOptional: flag(2), movesState: flag(3) }),
     functions: index(7),
     ephemeral: index(8),
+    list: index(9),
     actions: index(11),
   },
 };
@@ -204,6 +205,19 @@ export const RELEASE = {
   name: "CloseEphemeralResource",
   request: { type: text(1), private: bytes(2) },
   response: { diagnostics: diagnostics(1) },
+};
+
+export const VALIDATE_LIST = {
+  name: "ValidateListResourceConfig",
+  request: { ...validation.request, includesObjects: value(3), limit: value(4) },
+  response: validation.response,
+};
+
+/** The reply is a stream of these. One may hold only diagnostics. */
+export const LIST = {
+  name: "ListResource",
+  request: { type: text(1), config: value(2), includesObjects: flag(3), limit: integer(4) },
+  response: { identity: identity(1), displayName: text(2), state: value(3), diagnostics: diagnostics(4) },
 };
 
 export const VALIDATE_ACTION = { name: "ValidateActionConfig", ...validation };

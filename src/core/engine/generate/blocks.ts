@@ -1,3 +1,7 @@
+import { providerKey } from "../../../config/blocks/provider.ts";
+import { impliedProviderName } from "../../../config/blocks/resource.ts";
+import type { Module } from "../../../config/module.ts";
+import { formatKey } from "../../../language/addresses/address.ts";
 import { formatSource } from "../../../language/syntax/format.ts";
 import { quoteHcl } from "../../../language/syntax/quote.ts";
 import { hideKeys } from "../../../secrets/instance-keys.ts";
@@ -19,12 +23,16 @@ const storedReferables = (run: Run, { instances, notes }: State): Referable[] =>
     return value ? { address, value } : [];
   });
 
+export type ObjectToWrite = Omit<ImportedObject, "instance">;
+
 function resourceText(
-  { address: { block }, provider: { source, alias } }: ImportedObject,
+  { requiredProviders }: Module,
+  { address: { block }, provider: { source, alias, key } }: ObjectToWrite,
   lines: readonly string[],
 ): string {
-  const isImplied = alias === undefined && block.type.split("_")[0] === source.type;
-  const provider = isImplied ? [] : [`provider = ${source.type}${alias ? `.${alias}` : ""}`];
+  const [name = source.type] = [...requiredProviders].find(([, one]) => one.source.id === source.id) ?? [];
+  const isImplied = alias === undefined && impliedProviderName(block.type) === name;
+  const provider = isImplied ? [] : [`provider = ${providerKey({ name, alias })}${formatKey(key ?? null)}`];
   const text = [`resource ${quoteHcl(block.type)} ${quoteHcl(block.name)} {`, ...provider, ...lines, "}"].join("\n");
   return formatSource({ name: "generated.tf", text }).trimEnd();
 }
@@ -33,7 +41,7 @@ function resourceText(
 export async function generateBlocks(
   run: Run,
   state: State,
-  imported: readonly ImportedObject[],
+  imported: readonly ObjectToWrite[],
 ): Promise<Map<string, string>> {
   const drafts = await Promise.all(
     imported.map(async (one) => {
@@ -52,6 +60,7 @@ export async function generateBlocks(
       return [
         one.address.id,
         resourceText(
+          run.configuration.root.module,
           one,
           linesOf(items, (item) => !fit.left.has(item), textOf),
         ),

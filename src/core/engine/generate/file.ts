@@ -4,11 +4,14 @@ import { sortedByKey } from "../../../language/values/text.ts";
 
 const HEADER = "# __generated__ by plumb, from imported objects. Review these blocks before you commit them.\n";
 
-/** `blocks` holds the text of each block by its address. */
-export const generatedFile = (name: string, blocks: ReadonlyMap<string, string>): SourceFile => ({
+export const fileOfBlocks = (name: string, blocks: readonly string[]): SourceFile => ({
   name,
-  text: [HEADER, ...Array.from(sortedByKey(blocks).values(), (block) => `${block}\n`)].join("\n"),
+  text: [HEADER, ...blocks.map((block) => `${block}\n`)].join("\n"),
 });
+
+/** `blocks` holds the text of each block by its address. */
+export const generatedFile = (name: string, blocks: ReadonlyMap<string, string>): SourceFile =>
+  fileOfBlocks(name, [...sortedByKey(blocks).values()]);
 
 /** Moves a problem in a generated block to that block's place in the file, which is where it can be put right. */
 export function relocateToGeneratedFile(

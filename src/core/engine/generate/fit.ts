@@ -59,7 +59,7 @@ function movesAgainst({ fit: { left }, suspects }: Trial): Item[][][] {
 
 /** The drafts hold the object's secrets, and go nowhere but to the provider that they came from. */
 export async function fitToProvider(
-  { client, object }: ImportedObject,
+  { client, object }: Pick<ImportedObject, "client" | "object">,
   top: readonly Item[],
   host: FunctionHost,
 ): Promise<Fit> {

@@ -27,7 +27,12 @@ const byId = ({ id }: { readonly id: string }): string => id;
 
 export const block: Codec<Block> = shared(
   named<Block>(
-    record({ module: list(text), mode: oneOf<Mode>({ managed: 0, data: 1, ephemeral: 2 }), type: text, name: text }),
+    record({
+      module: list(text),
+      mode: oneOf<Mode>({ managed: 0, data: 1, ephemeral: 2, list: 3 }),
+      type: text,
+      name: text,
+    }),
     ({ module, mode, type, name }) => blockOf(module, mode, type, name),
   ),
   byId,

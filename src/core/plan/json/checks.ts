@@ -2,9 +2,11 @@ import type { CheckInstanceJson, CheckJson } from "../../../formats/state.ts";
 import { parseAddress } from "../../../language/addresses/parse.ts";
 import { compareText } from "../../../language/values/text.ts";
 import type { CheckResult } from "../../../state/state.ts";
-import { unlessEmpty } from "./values.ts";
+/** Splits an id such as `module.app[0].var.size` into its module, if it has one, and its name. */ import {
+  storedMode,
+  unlessEmpty,
+} from "./values.ts";
 
-/** Splits an id such as `module.app[0].var.size` into its module, if it has one, and its name. */
 function splitNamed(id: string): { readonly module: string | undefined; readonly name: string | undefined } {
   const parts = id.split(".");
   return { module: parts.slice(0, -2).join(".") || undefined, name: parts.at(-1) };
@@ -14,7 +16,8 @@ function blockAddress({ kind, id }: CheckResult): CheckJson["address"] {
   if (kind !== "resource")
     return { kind: kind === "output" ? "output_value" : kind, ...splitNamed(id), to_display: id };
   const { block, module } = parseAddress(id);
-  return { kind, mode: block.mode, module: module.id || undefined, name: block.name, to_display: id, type: block.type };
+  const mode = block.mode === "ephemeral" ? block.mode : storedMode(block.mode);
+  return { kind, mode, module: module.id || undefined, name: block.name, to_display: id, type: block.type };
 }
 
 function objectAddress(kind: CheckResult["kind"], id: string): CheckInstanceJson["address"] {

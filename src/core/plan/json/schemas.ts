@@ -12,6 +12,7 @@ import type {
 import type { Writable } from "../../../formats/writable.ts";
 import type { Mode } from "../../../language/addresses/address.ts";
 import { typeToJson } from "../../../language/values/json-codec.ts";
+import { configSchemaIn } from "../../../providers/list-schema.ts";
 import type {
   AttributeSchema,
   BlockSchema,
@@ -104,6 +105,9 @@ function providerJson(schemas: ProviderSchemas): Writable<ProviderJson> {
     resource_schemas: sortedRecord(resources("managed"), resourceJson),
     data_source_schemas: sortedRecord(resources("data"), resourceJson),
     ephemeral_resource_schemas: sortedRecord(resources("ephemeral"), resourceJson),
+    list_resource_schemas: sortedRecord(resources("list"), (list) =>
+      resourceJson({ ...list, block: configSchemaIn(list) }),
+    ),
     functions: sortedRecord(functions, functionJson),
     resource_identity_schemas: sortedRecord(identities, identityJson),
     action_schemas: sortedRecord(actions, (block) => ({ block: blockJson(block) })),

@@ -68,6 +68,7 @@ export function mockProvider(real: Provider, options: MockOptions): Provider {
       private: undefined,
       renewAt: undefined,
     }),
+    list: async () => ({ ...NO_PROBLEMS, objects: [] }),
     renew: async (_, lease) => ({ ...NO_PROBLEMS, ...lease }),
     release: async () => NO_PROBLEMS,
     validateAction: (type, config) => real.validateAction(type, config),
