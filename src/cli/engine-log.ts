@@ -26,7 +26,7 @@ export function startEngineLog(log: Log, command: string): Stopwatch {
 
 export function logEvent(log: Log, event: RunEvent): void {
   if (event.kind === "warning") log("WARN", "plumb", "warning", { code: event.diagnostic.code });
-  else if (event.kind !== "provisioner-output") {
+  else if (!("line" in event)) {
     const message = "activity" in event ? `${event.activity} ${event.kind}` : event.kind;
     log("DEBUG", "plumb", message, { address: subjectOf(event), failed: "failed" in event ? event.failed : undefined });
   }

@@ -65,9 +65,8 @@ export const planningFlags = {
   ...selectionFlags,
   withDependents: flag.boolean("Also select the instances whose plan changes because of the selected ones"),
   replace: flag.list("ADDRESS", "Replace this instance even if it has not changed; may be repeated"),
+  invoke: flag.list("ADDRESS", "Invoke this action, and change no object"),
 };
-
-export const UNSUPPORTED_RUN_FLAGS = ["invoke"];
 
 type VariableFlagNames = { readonly text: string; readonly file: string };
 
@@ -158,7 +157,9 @@ export function planOptions(context: RunCommandContext & ParsedArguments<typeof 
       "A plan either destroys or only refreshes. Drop -destroy or -refresh-only.",
     );
   }
+  const [invoke, another] = context.flags.invoke;
+  if (another !== undefined) throw failure("invalid-combination-of-arguments", "Give -invoke one action at a time.");
   const mode = destroy ? "destroy" : refreshOnly ? "refresh-only" : "normal";
   const selection = { ...selectionOptions(context), withDependents };
-  return { ...runOptions(context), ...selection, mode, refresh, minimalRefresh, replace, allowDeferral };
+  return { ...runOptions(context), ...selection, mode, refresh, minimalRefresh, replace, allowDeferral, invoke };
 }

@@ -67,6 +67,29 @@ export type Provisioner = Located & {
   readonly connection: Body | undefined;
 };
 
+export const TRIGGER_EVENTS = ["before_create", "after_create", "before_update", "after_update"] as const;
+export type TriggerEvent = (typeof TRIGGER_EVENTS)[number];
+
+export const isBefore = (event: TriggerEvent): boolean => event.startsWith("before");
+
+/** An element of a trigger's `actions`. `name` is the action's `localName`. */
+export type ActionReference = Located & { readonly name: string; readonly key: Expression | undefined };
+
+export type ActionTrigger = Located & {
+  readonly events: readonly TriggerEvent[];
+  readonly actions: readonly ActionReference[];
+  readonly condition: Expression | undefined;
+};
+
+export type ActionBlock = Located & {
+  readonly type: string;
+  readonly name: string;
+  /** Its `config` block, which the provider's schema describes. */
+  readonly body: Body;
+  readonly repetition: Repetition | undefined;
+  readonly provider: LocalProvider;
+};
+
 export type Lifecycle = {
   readonly createBeforeDestroy: boolean;
   readonly preventDestroy: boolean;
@@ -76,6 +99,7 @@ export type Lifecycle = {
   readonly replaceTriggeredBy: readonly Expression[];
   readonly preconditions: readonly Condition[];
   readonly postconditions: readonly Condition[];
+  readonly actionTriggers: readonly ActionTrigger[];
 };
 
 export type Resource = Located & {
@@ -151,6 +175,8 @@ export type Module = {
   readonly outputs: ReadonlyMap<string, OutputBlock>;
   /** By `localName`. */
   readonly resources: ReadonlyMap<string, Resource>;
+  /** By `type.name`. */
+  readonly actions: ReadonlyMap<string, ActionBlock>;
   readonly calls: ReadonlyMap<string, ModuleCall>;
   /** By `name` or `name.alias`. */
   readonly providers: ReadonlyMap<string, ProviderBlock>;

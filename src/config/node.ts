@@ -4,6 +4,8 @@ import type { Block } from "../language/addresses/address.ts";
 import type { ProviderRef } from "../language/addresses/provider.ts";
 import type { Attribute, Traversal } from "../language/syntax/tree.ts";
 import type {
+  ActionBlock,
+  ActionTrigger,
   CheckBlock,
   ImportBlock,
   ModuleCall,
@@ -49,6 +51,14 @@ export type GraphNode = {
       readonly block: Block;
       readonly provider: ResolvedProvider;
     }
+  | {
+      readonly kind: "action";
+      readonly action: ActionBlock;
+      readonly block: Block;
+      readonly provider: ResolvedProvider;
+    }
+  /** One `action_trigger` of the resource `owner`, which has `index` others before it. */
+  | { readonly kind: "trigger"; readonly trigger: ActionTrigger; readonly owner: Block; readonly index: number }
   /** `block` is absent from a default configuration that nothing declares. */
   | { readonly kind: "provider"; readonly ref: ProviderRef; readonly block: ProviderBlock | undefined }
   | { readonly kind: "check"; readonly check: CheckBlock }
@@ -64,9 +74,14 @@ export type ReferenceGraph = {
   readonly named: ReadonlyMap<ModuleTree, ReadonlyMap<string, GraphNode>>;
   /** By the id of the block. */
   readonly resources: ReadonlyMap<string, NodeOf<"resource">>;
+  readonly actions: ReadonlyMap<string, NodeOf<"action">>;
+  /** By the id of their resource's block, in the order in which they are written. */
+  readonly triggers: ReadonlyMap<string, readonly NodeOf<"trigger">[]>;
+  /** The triggers that would run before their resource, and yet need it. As in Terraform, that counts once they fire. */
+  readonly circularTriggers: ReadonlySet<GraphNode>;
   /** By `providerBlockId`. */
   readonly providers: ReadonlyMap<string, NodeOf<"provider">>;
-  /** Those that no resource block uses. As in Terraform, one is evaluated only if a stored object needs it. */
+  /** Those that no resource or action uses. As in Terraform, one is evaluated only if a stored object needs it. */
   readonly unusedProviders: ReadonlySet<GraphNode | undefined>;
   /** The errors of references that do not resolve. Only validation keeps them, to report them with its other errors. */
   readonly invalidReferences: ReadonlyMap<GraphNode, readonly Diagnostic[]>;

@@ -160,7 +160,7 @@ export function requirementsOf(trees: Iterable<ModuleTree>): ProviderRequirement
     };
     for (const [name, { version }] of module.requiredProviders) need(name, version?.constraint);
     for (const { name, version } of module.providers.values()) need(name, version?.constraint);
-    for (const { provider } of module.resources.values()) need(provider.name);
+    for (const { provider } of [...module.resources.values(), ...module.actions.values()]) need(provider.name);
     for (const { to, provider } of module.imports) {
       const undeclared = to.block.module.length === 0 && !module.resources.has(to.block.id);
       if (undeclared) need(provider?.name ?? impliedProviderName(to.block.type));

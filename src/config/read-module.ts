@@ -4,7 +4,8 @@ import { localName, type Mode } from "../language/addresses/address.ts";
 import { readAttributes, readBody, readPartOfBody } from "../language/syntax/body.ts";
 import { parseFile } from "../language/syntax/parse.ts";
 import type { Attribute, Body, SyntaxBlock } from "../language/syntax/tree.ts";
-import { checkedName, SILENT, unlabelled, unsupported, type Warn } from "./blocks/arguments.ts";
+import { readAction } from "./blocks/action.ts";
+import { checkedName, SILENT, unlabelled, type Warn } from "./blocks/arguments.ts";
 import { readModuleCall } from "./blocks/module-call.ts";
 import { readOutput } from "./blocks/output.ts";
 import { overridden } from "./blocks/override.ts";
@@ -68,6 +69,7 @@ const PHRASES: Readonly<Record<string, readonly [duplicate: string, missing: str
   provider: ["provider configuration", "base provider configuration"],
   check: ["check block", "check block"],
   data: ["", "data resource"],
+  action: ["", "action"],
 };
 
 const nameOf = (block: SyntaxBlock): string =>
@@ -150,8 +152,6 @@ function topLevelBlocks(files: readonly SourceFile[], release: string | undefine
   const blocks = { primary: read(false, everything), overrides: read(true, everything) };
   problems.throwIfFailed();
 
-  const foreign = [...blocks.primary, ...blocks.overrides].find(({ type }) => type === "action");
-  if (foreign) throw unsupported(`${foreign.type} blocks`, "Run this configuration with Terraform.", foreign.header);
   const fixed = blocks.overrides.find(({ type }) => ["moved", "removed", "import", "check"].includes(type));
   if (fixed)
     throw failure(
@@ -204,6 +204,7 @@ export function readModule(files: readonly SourceFile[], release: string | undef
     locals: readLocals(blocks, problems),
     outputs: named("output", readOutput),
     resources,
+    actions: named("action", readAction),
     calls: named("module", readModuleCall),
     providers: named("provider", readProviderBlock),
     checks: new Map(Array.from(checks, ([name, { check }]) => [name, check])),

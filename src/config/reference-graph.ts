@@ -21,7 +21,7 @@ import { blockOf, modulePathId, within } from "../language/addresses/address.ts"
 import { type ProviderRef, providerBlockId } from "../language/addresses/provider.ts";
 import type { Traversal } from "../language/syntax/tree.ts";
 import type { LoadedModules } from "./load.ts";
-import type { ModuleTree } from "./module.ts";
+import { isBefore, type ModuleTree } from "./module.ts";
 import { type Edge, expansionName, type GraphNode, type NodeOf, type ReferenceGraph } from "./node.ts";
 import {
   providerBlockFor,
@@ -31,12 +31,14 @@ import {
   unpassableProviders,
 } from "./providers.ts";
 import { type ReferenceUse, referenceUsesOf } from "./reference-uses.ts";
-import { targetsOf } from "./resolve-references.ts";
+import { targetsOf, undeclaredAction } from "./resolve-references.ts";
 
 /** The graph while it is being built. */
 type GraphBuilder = {
   readonly named: Map<ModuleTree, Map<string, GraphNode>>;
   readonly resources: Map<string, NodeOf<"resource">>;
+  readonly actions: Map<string, NodeOf<"action">>;
+  readonly triggers: Map<string, NodeOf<"trigger">[]>;
   readonly providers: Map<string, NodeOf<"provider">>;
   readonly edges: Map<GraphNode, Edge[]>;
   readonly invalidReferences: Map<GraphNode, Diagnostic[]>;
@@ -54,6 +56,8 @@ function addNode(builder: GraphBuilder, tree: ModuleTree, name: string, fields: 
   builder.edges.set(node, edges);
   getOrCreate(builder.named, tree, () => new Map()).set(name, node);
   if (node.kind === "resource") builder.resources.set(node.block.id, node);
+  if (node.kind === "action") builder.actions.set(node.block.id, node);
+  if (node.kind === "trigger") append(builder.triggers, node.owner.id, node);
   if (node.kind === "provider") builder.providers.set(providerBlockId(node.ref), node);
 }
 
@@ -86,6 +90,16 @@ function addModuleNodes(builder: GraphBuilder, tree: ModuleTree, root: ModuleTre
     addProvider(builder, root, provider.ref);
     const block = blockOf(path, resource.mode, resource.type, resource.name);
     add(name, { kind: "resource", resource, block, provider, at: resource.at });
+    resource.lifecycle.actionTriggers.forEach((trigger, index) => {
+      add(`${name} (action_trigger ${index})`, { kind: "trigger", trigger, owner: block, index, at: trigger.at });
+    });
+  }
+  for (const [name, action] of module.actions) {
+    const provider = builder.problems.attempt(() => traceProvider(tree, action.provider));
+    if (!provider) continue;
+    addProvider(builder, root, provider.ref);
+    const block = blockOf(path, "action", action.type, action.name);
+    add(`action.${name}`, { kind: "action", action, block, provider, at: action.at });
   }
   module.imports.forEach((declared, index) => {
     const { module: inner, type, name } = declared.to.block;
@@ -115,7 +129,13 @@ function addEdges(builder: GraphBuilder, node: GraphNode): void {
   const { caller } = node.tree;
   if (caller) link(node, builder.named.get(caller.parent)?.get(expansionName(caller.call.name)), "value");
 
-  if (node.kind === "resource") link(node, builder.providers.get(providerBlockId(node.provider.ref)), "provider");
+  if (node.kind === "resource" || node.kind === "action")
+    link(node, builder.providers.get(providerBlockId(node.provider.ref)), "provider");
+  for (const reference of node.kind === "trigger" ? node.trigger.actions : []) {
+    const action = builder.named.get(node.tree)?.get(reference.name);
+    if (action) link(node, action, "order");
+    else append(builder.invalidReferences, node, undeclaredAction(node.tree, reference));
+  }
   if (node.kind === "resource" && node.resource.check !== undefined) {
     link(present(builder.named.get(node.tree)?.get(`check.${node.resource.check}`), "its check"), node, "order");
   }
@@ -124,7 +144,8 @@ function addEdges(builder: GraphBuilder, node: GraphNode): void {
     for (const inner of builder.named.get(node.child)?.values() ?? []) {
       // A check may read what was built from this module's outputs, so it is no part of the module's result.
       const isCheck = inner.kind === "check" || (inner.kind === "resource" && inner.resource.check !== undefined);
-      if (!isCheck && inner.kind !== "provider") link(node, inner, inner.kind === "output" ? "value" : "order");
+      const hasNoResult = inner.kind === "provider" || inner.kind === "action" || inner.kind === "trigger";
+      if (!isCheck && !hasNoResult) link(node, inner, inner.kind === "output" ? "value" : "order");
     }
   }
   // An import with no target is left for validation, since its configuration may be about to be generated.
@@ -133,6 +154,22 @@ function addEdges(builder: GraphBuilder, node: GraphNode): void {
 }
 
 const successorsOf = (node: GraphNode): GraphNode[] => node.edges.map(({ to }) => to);
+
+/** A resource needs each trigger that can run before it. Gives those for which that would close a cycle. */
+function linkEarlyTriggers({ resources, triggers, edges }: GraphBuilder): Set<GraphNode> {
+  const early = (node: GraphNode): GraphNode[] =>
+    node.kind === "resource"
+      ? (triggers.get(node.id) ?? []).filter(({ trigger }) => trigger.events.some(isBefore))
+      : [];
+  const owners = [...triggers.keys()].flatMap((id) => resources.get(id) ?? []);
+  const components = stronglyConnectedComponents<GraphNode>(owners, (node) => [...successorsOf(node), ...early(node)]);
+  const circular = new Set(components.flatMap((members) => (members.length > 1 ? members : [])));
+  for (const owner of owners) {
+    for (const to of early(owner).filter((trigger) => !circular.has(trigger)))
+      edges.get(owner)?.push({ to, kind: "order", traversal: undefined, sharedDepth: owner.tree.path.length });
+  }
+  return new Set(owners.flatMap(early).filter((trigger) => circular.has(trigger)));
+}
 
 /** Reports one shortest cycle, since the whole strongly connected component can have hundreds of nodes. */
 function cycleProblem(members: readonly GraphNode[]): Diagnostic {
@@ -164,6 +201,8 @@ export function buildReferenceGraph(
   const builder: GraphBuilder = {
     named: new Map(),
     resources: new Map(),
+    actions: new Map(),
+    triggers: new Map(),
     providers: new Map(),
     edges: new Map(),
     invalidReferences: new Map(),
@@ -173,22 +212,37 @@ export function buildReferenceGraph(
   for (const tree of trees.values()) addModuleNodes(builder, tree, root);
   problems.throwIfFailed();
   for (const node of builder.edges.keys()) addEdges(builder, node);
+  const circularTriggers = linkEarlyTriggers(builder);
 
   const ordered = stronglyConnectedComponents(builder.edges.keys(), successorsOf);
   for (const members of ordered) if (members.length > 1 && !keepsCycles) problems.add(cycleProblem(members));
-  const { named, resources, providers, invalidReferences, dynamicReferences } = builder;
+  const { named, resources, actions, triggers, providers, invalidReferences, dynamicReferences } = builder;
   const unusedProviders = new Set<GraphNode | undefined>(providers.values());
-  for (const { provider, resource } of resources.values()) {
+  for (const user of [...resources.values(), ...actions.values()]) {
+    const { provider } = user;
     const node = providers.get(providerBlockId(provider.ref));
     unusedProviders.delete(node);
     // As in OpenTofu, a module that expects an alias from its caller can be validated alone, though not planned.
     const { source, alias } = provider.ref;
     if (alias !== undefined && !node?.block && !keepsInvalidReferences)
-      problems.add(providerNotPresent(source, alias, resource.provider.at));
+      problems.add(
+        providerNotPresent(source, alias, (user.kind === "action" ? user.action : user.resource).provider.at),
+      );
   }
   if (problems.failed || !keepsInvalidReferences) {
     for (const [node, found] of invalidReferences) if (!unusedProviders.has(node)) found.forEach(problems.add);
   }
   problems.throwIfFailed();
-  return { nodes: ordered.flat(), named, resources, providers, unusedProviders, invalidReferences, dynamicReferences };
+  return {
+    nodes: ordered.flat(),
+    named,
+    resources,
+    actions,
+    triggers,
+    circularTriggers,
+    providers,
+    unusedProviders,
+    invalidReferences,
+    dynamicReferences,
+  };
 }

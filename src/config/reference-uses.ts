@@ -1,3 +1,4 @@
+import { localName } from "../language/addresses/address.ts";
 import { type BodyExpression, expressionsOfBody, traversalsOf } from "../language/syntax/references.ts";
 import type { Body, Expression, Traversal } from "../language/syntax/tree.ts";
 import type { Condition, Repetition } from "./module.ts";
@@ -98,6 +99,21 @@ export function referenceUsesOf(node: GraphNode): ReferenceUse[] {
         ...inBody(connection, { ...allowsSelf, kind: "order", unevaluated: true }),
         ...listed(dependsOn),
       ];
+    }
+    case "action": {
+      const { body, repetition, provider } = node.action;
+      const instance = { ...VALUE, repetition: repetition?.kind };
+      return [
+        ...inExpressions([repetition?.expression], VALUE),
+        ...inBody(body, instance),
+        ...inExpressions([provider.key], instance),
+      ];
+    }
+    case "trigger": {
+      const { condition, actions } = node.trigger;
+      const repetition = node.tree.module.resources.get(localName(node.owner))?.repetition?.kind;
+      // `self` is refused only once the trigger fires, as in Terraform.
+      return inExpressions([condition, ...actions.map(({ key }) => key)], { ...VALUE, repetition, allowsSelf: true });
     }
     case "provider": {
       const { forEach, body } = node.block ?? {};

@@ -63,6 +63,12 @@ function parse(traversal: Traversal): Reference {
     case "ephemeral":
     case "resource":
       return withMode(traversal, root === "resource" ? "managed" : root);
+    case "action":
+      throw failure(
+        "invalid-reference",
+        "An action has no value. Only the actions of an action_trigger can name it.",
+        range,
+      );
     case "template":
     case "lazy":
     case "arg":

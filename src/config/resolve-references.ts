@@ -1,8 +1,8 @@
-import { failure, present } from "../base/diagnostic.ts";
+import { type Diagnostic, error, failure, present } from "../base/diagnostic.ts";
 import { didYouMean } from "../base/suggestion.ts";
 import { modulePathId } from "../language/addresses/address.ts";
 import type { Traversal } from "../language/syntax/tree.ts";
-import type { ModuleTree } from "./module.ts";
+import type { ActionReference, ModuleTree } from "./module.ts";
 import { hasInstanceKeys } from "./module.ts";
 import { expansionName, type GraphNode, type NodeOf, type ReferenceGraph } from "./node.ts";
 import type { ReferenceUse } from "./reference-uses.ts";
@@ -77,9 +77,17 @@ function moduleTargets(
   return [present(named.get(tree)?.get(expansionName(call.name)), "the call's expansion"), output];
 }
 
+export function undeclaredAction({ module }: ModuleTree, { name, at }: ActionReference): Diagnostic {
+  const declared = Array.from(module.actions.keys(), (one) => `action.${one}`);
+  const detail = `${name} is not declared in this module.${didYouMean(name, declared)}`;
+  return error("action-trigger-actions-references-non-existent-action", detail, at);
+}
+
 /** The nodes that a reference reaches. Throws if it names nothing, or nothing that may be named there. */
 export function targetsOf(from: GraphNode, use: ReferenceUse, named: ReferenceGraph["named"]): GraphNode[] {
   const { traversal } = use;
+  if (use.kind === "depends_on" && traversal.root === "action")
+    throw failure("invalid-depends-on-action-reference", "List the resource that triggers it.", traversal.range);
   const reference = referenceOf(traversal);
   requireRepetition(reference, use);
   if (use.kind === "depends_on") requireWholeObject(traversal, reference);

@@ -46,7 +46,7 @@ export type AuditLineJson = {
   readonly planned: readonly {
     readonly address: string;
     readonly deposed?: string;
-    readonly action: ActionJson | "delete-then-create" | "create-then-delete" | "create-then-forget";
+    readonly action: ActionJson | "delete-then-create" | "create-then-delete" | "create-then-forget" | "invoke";
     readonly importing?: true;
     readonly moved_from?: string;
   }[];

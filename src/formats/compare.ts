@@ -2,7 +2,7 @@
 export type DifferenceJson = {
   /** `order` is that of a replacement's two halves. `prior-value` is what was read before planning. */
   readonly kind: "action" | "order" | "import" | "move" | "value" | "prior-value" | "sensitivity" | "check";
-  /** That of an instance, `output.NAME` or `check.NAME`. */
+  /** That of an instance, `output.NAME` or `check.NAME`. That of an action is followed by what triggers it, in brackets. */
   readonly address: string;
   readonly deposed?: string | undefined;
   /** The attribute, for a difference in a part of the object. */

@@ -30,6 +30,14 @@ export type ContractOutputJson = {
   readonly value?: PromisedValue;
 };
 
+/** One run of an action. Those of one instance and event are listed in the order in which they run. */
+export type ContractInvocationJson = {
+  readonly address: string;
+  /** Such as `after_create of aws_instance.web`, or `-invoke`. */
+  readonly on: string;
+  readonly config: PromisedValue;
+};
+
 export type ContractStateJson = {
   readonly backend: string;
   readonly workspace: string;
@@ -46,6 +54,8 @@ export type ContractRootJson = {
   readonly state?: ContractStateJson;
   readonly changes: readonly ContractChangeJson[];
   readonly outputs: readonly ContractOutputJson[];
+  /** Absent if no action is invoked. */
+  readonly invocations?: readonly ContractInvocationJson[];
   /** What waits for a later round. Objects may be created there and an `output.NAME` be set, and nothing else done. */
   readonly deferred?: readonly string[];
 };

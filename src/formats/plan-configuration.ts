@@ -26,6 +26,9 @@ export type ResourceConfigJson = RepetitionJson & {
   readonly depends_on?: readonly string[];
 };
 
+export type ActionConfigJson = RepetitionJson &
+  Pick<ResourceConfigJson, "address" | "type" | "name" | "provider_config_key">;
+
 export type OutputConfigJson = {
   readonly sensitive?: boolean;
   readonly deprecated?: string;
@@ -58,6 +61,7 @@ export type ModuleConfigJson = {
   readonly resources?: readonly ResourceConfigJson[];
   readonly module_calls?: JsonRecord<ModuleCallJson>;
   readonly variables?: JsonRecord<VariableConfigJson>;
+  readonly actions?: readonly ActionConfigJson[];
 };
 
 export type ProviderConfigJson = {

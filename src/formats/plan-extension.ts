@@ -46,14 +46,21 @@ export type OperationGroupJson = {
   readonly module?: string;
 };
 
-export type OperationKindJson = "create" | "update" | "read" | "check" | "forget" | "delete";
+export type OperationKindJson = "create" | "update" | "read" | "check" | "forget" | "delete" | "invoke";
 
 /** `blocked`: it never started. `empty`: an update turned out to have nothing to change. */
 export type OperationStatusJson = "done" | "failed" | "blocked" | "empty";
 
 /** `after` holds the ids of the operations that this one waits for. */
 export type OperationJson = { readonly id: number; readonly after: readonly number[] } & (
-  | { readonly kind: OperationKindJson; readonly address: string; readonly deposed?: string; readonly late?: boolean }
+  | {
+      readonly kind: OperationKindJson;
+      readonly address: string;
+      readonly deposed?: string;
+      readonly late?: boolean;
+      /** The instance that triggers an invocation. */
+      readonly triggered_by?: string;
+    }
   | { readonly kind: "start" | "end"; readonly group: OperationGroupJson }
 );
 
@@ -72,6 +79,8 @@ export type PlanExtensionJson = {
   readonly also_moved?: readonly { readonly address: string; readonly previous_address: string }[];
   /** What `plan -incident` gave. */
   readonly incident?: string;
+  /** What `-invoke` named. */
+  readonly invoke?: string;
   readonly replace: readonly string[];
   /** The addresses of the selection and of `-replace` that matched nothing. */
   readonly unmatched: readonly string[];

@@ -42,6 +42,26 @@ export type DeferredChangeJson = {
   readonly resource_change: Omit<ResourceChangeJson, "change" | "provider_name">;
 };
 
+export type TriggerEventJson = "BeforeCreate" | "AfterCreate" | "BeforeUpdate" | "AfterUpdate";
+
+/** It has one of the two kinds of trigger. */
+export type ActionInvocationJson = {
+  readonly address: string;
+  readonly type: string;
+  readonly name: string;
+  readonly config_values?: JsonRecord<JsonValue>;
+  readonly config_sensitive?: JsonValue;
+  readonly config_unknown?: JsonValue;
+  readonly provider_name: string;
+  readonly lifecycle_action_trigger?: {
+    readonly triggering_resource_address: string;
+    readonly action_trigger_event: TriggerEventJson;
+    readonly action_trigger_block_index: number;
+    readonly actions_list_index: number;
+  };
+  readonly invoke_action_trigger?: Record<never, never>;
+};
+
 /** What `plumb show -json PLAN` prints, in Terraform's format. It holds sensitive values in clear. */
 export type PlanJson = {
   readonly format_version: string;
@@ -51,6 +71,7 @@ export type PlanJson = {
   readonly resource_drift?: readonly ResourceChangeJson[];
   readonly deferred_changes?: readonly DeferredChangeJson[];
   readonly output_changes?: JsonRecord<ChangeJson<JsonValue>>;
+  readonly action_invocations?: readonly ActionInvocationJson[];
   readonly planned_values: ValuesJson;
   readonly prior_state?: StateJson;
   readonly configuration: ConfigurationJson;

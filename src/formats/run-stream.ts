@@ -1,5 +1,7 @@
 // What `init`, `plan` and `apply` print with `-json`: one message a line, in Terraform's machine-readable UI format.
+
 import type { JsonRecord, JsonValue } from "./json.ts";
+import type { TriggerEventJson } from "./plan.ts";
 import type { OperationKindJson, OperationStatusJson } from "./plan-extension.ts";
 import type { DiagnosticJson } from "./validation.ts";
 
@@ -47,6 +49,30 @@ export type ChangeCounts = {
   readonly change: number;
   readonly import: number;
   readonly remove: number;
+  /** The library leaves it out if no action is invoked. */
+  readonly action_invocation?: number;
+};
+
+export type StreamAction = {
+  readonly addr: string;
+  readonly module: string;
+  readonly action: string;
+  readonly implied_provider: string;
+  readonly action_type: string;
+  readonly action_name: string;
+  readonly action_key: string | number | null;
+};
+
+/** It has either `lifecycle` or `invoke`. */
+export type StreamActionHook = {
+  readonly action: StreamAction;
+  readonly lifecycle?: {
+    readonly resource: StreamResource;
+    readonly trigger_index: number;
+    readonly actions_index: number;
+    readonly trigger_event: TriggerEventJson;
+  };
+  readonly invoke?: Record<never, never>;
 };
 
 type Hook<Fields> = { readonly hook: { readonly resource: StreamResource } & Fields };
@@ -63,6 +89,22 @@ export type RunMessages = {
   readonly diagnostic: { readonly diagnostic: DiagnosticJson };
   readonly resource_drift: { readonly change: StreamChange };
   readonly planned_change: { readonly change: StreamChange };
+  readonly planned_action_invocation: {
+    readonly invocation: {
+      readonly action_addr: StreamAction;
+      readonly lifecycle_trigger?: {
+        readonly triggering_resource: StreamResource;
+        readonly triggering_event: TriggerEventJson;
+        readonly action_trigger_block_index: number;
+        readonly actions_list_index: number;
+      };
+      readonly action_trigger?: Record<never, never>;
+    };
+  };
+  readonly action_start: { readonly hook: StreamActionHook };
+  readonly action_progress: { readonly hook: StreamActionHook & { readonly message: string } };
+  readonly action_complete: { readonly hook: StreamActionHook };
+  readonly action_errored: { readonly hook: StreamActionHook & { readonly error: string } };
   readonly change_summary: { readonly changes: ChangeCounts & { readonly operation: "plan" | "apply" | "destroy" } };
   readonly outputs: { readonly outputs: JsonRecord<StreamOutput> };
   readonly refresh_start: Hook<StreamId>;

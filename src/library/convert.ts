@@ -31,7 +31,7 @@ export const plainDiagnostics = (all: readonly engine.Diagnostic[]): Diagnostic[
 export function plainEvent(event: events.RunEvent): RunEvent | undefined {
   if (event.kind === "warning") return { type: "warning", diagnostic: plainDiagnostic(event.diagnostic) };
   const { address, deposed } = event;
-  if (event.kind === "provisioner-output") return { type: "log", message: event.line, address: address.id };
+  if ("line" in event) return { type: "log", message: event.line, address: address.id };
   if (event.kind !== "started" && event.kind !== "finished") return undefined;
   const subject = { activity: event.activity, address: address.id, ...(deposed && { deposed }) };
   return event.kind === "started"

@@ -25,7 +25,7 @@ export async function handleFor(planned: Planned, directory: string, loaded?: Ui
   const handle: Plan = Object.freeze({
     hasChanges: hasChanges(planned.plan),
     hasDeferred: planned.plan.deferrals !== undefined,
-    summary: Object.freeze(countPlanned(planned.plan.changes)),
+    summary: Object.freeze(countPlanned(planned.plan.changes, planned.plan.invocations)),
     json: () => JSON.parse(plannedJson(planned)),
     text: () => printPlan(planned, plainStyle),
     why(address: string) {

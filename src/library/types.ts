@@ -25,7 +25,17 @@ export type Diagnostic = Partial<SourcePosition> & {
 };
 
 type ActivityFields = {
-  readonly activity: "refresh" | "import" | "read" | "create" | "update" | "delete" | "open" | "renew" | "close";
+  readonly activity:
+    | "refresh"
+    | "import"
+    | "read"
+    | "create"
+    | "update"
+    | "delete"
+    | "open"
+    | "renew"
+    | "close"
+    | "invoke";
   readonly address: string;
   /** The key of an object that a replacement has set aside. */
   readonly deposed?: string;
@@ -38,7 +48,7 @@ export type RunEvent =
   | (ActivityFields & { readonly type: "finished"; readonly failed: boolean })
   /** A plan counts refreshed objects, and an apply its operations. A partial plan has no total. */
   | { readonly type: "progress"; readonly stage: "plan" | "apply"; readonly done: number; readonly total?: number }
-  /** For people to read: a step of `init`, or a line that the provisioner of `address` printed. */
+  /** For people to read: a step of `init`, or what the provisioner or action at `address` printed. */
   | { readonly type: "log"; readonly message: string; readonly address?: string };
 
 export type WorkspaceOptions = {
@@ -110,6 +120,8 @@ export type PlanOptions = RunOptions &
     /** Why a partial plan is called for. The plan carries it to guard and the audit log. */
     readonly incident?: string | undefined;
     readonly replace?: readonly string[] | undefined;
+    /** The address of an action. The plan invokes that, and changes no object. */
+    readonly invoke?: string | undefined;
     /** Leaves what cannot be planned yet for another plan. See `Plan.hasDeferred`. */
     readonly allowDeferral?: boolean | undefined;
     /** Writes a resource block for each import that has none to this new file, and plans with them. */

@@ -18,7 +18,6 @@ export const forwardingProvider = (current: () => Promise<Provider>): Provider =
   open: async (...args) => (await current()).open(...args),
   renew: async (...args) => (await current()).renew(...args),
   release: async (...args) => (await current()).release(...args),
-  validateAction: async (...args) => (await current()).validateAction(...args),
   planAction: async (...args) => (await current()).planAction(...args),
   invoke: async (...args) => (await current()).invoke(...args),
   call: async (...args) => (await current()).call(...args),

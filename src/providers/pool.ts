@@ -30,8 +30,9 @@ const NOUNS = {
   data: "data source",
   ephemeral: "ephemeral resource",
   list: "list resource",
+  action: "action type",
 } as const;
-const KEYWORDS = { managed: "resource", data: "data", ephemeral: "ephemeral", list: "list" } as const;
+const KEYWORDS = { managed: "resource", data: "data", ephemeral: "ephemeral", list: "list", action: "action" } as const;
 
 /** The provider processes of one command: one for each configuration, for the plan and again for the apply. */
 export class ProviderPool implements SchemaLookup {

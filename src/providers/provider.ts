@@ -101,7 +101,6 @@ export interface Provider {
   open(type: string, config: Revealed): Promise<ProviderReply<EphemeralLease & { readonly value: Revealed }>>;
   renew(type: string, lease: EphemeralLease): Promise<ProviderReply<EphemeralLease>>;
   release(type: string, lease: EphemeralLease): Promise<ProviderReply>;
-  validateAction(type: string, config: Revealed): Promise<ProviderReply>;
   planAction(type: string, config: Revealed): Promise<ProviderReply>;
   invoke(type: string, config: Revealed, onProgress: (message: string) => void): Promise<ProviderReply>;
   call(name: string, args: readonly Revealed[]): Promise<ProviderFunctionResult>;

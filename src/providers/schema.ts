@@ -71,8 +71,6 @@ export type ProviderSchemas = {
   readonly movesState: boolean;
   resource(mode: Mode, type: string): ResourceSchema | undefined;
   resourceTypes(mode: Mode): readonly string[];
-  action(type: string): BlockSchema | undefined;
-  actionTypes(): readonly string[];
   function(name: string): FunctionSchema | undefined;
   functionNames(): readonly string[];
 };

@@ -6,6 +6,7 @@ import { guessedValue } from "./guess-copies.ts";
 import type { StateEdit } from "./recorder.ts";
 import { checksJson, notesJson } from "./sections-json.ts";
 import type { CheckResult, Notes, RawJson, State, StoredInstance, StoredObject, StoredOutput } from "./state.ts";
+import { withActions } from "./unfinished-actions.ts";
 
 /** A state that is being edited in place, so that an edit costs nothing for the instances it leaves alone. */
 export type StateDraft = { -readonly [Field in keyof State as Exclude<Field, "instances">]: State[Field] } & {
@@ -46,6 +47,9 @@ export function edit(draft: StateDraft, change: StateEdit): void {
       return;
     case "notes":
       draft.notes = change.notes;
+      return;
+    case "actions":
+      draft.notes = withActions(draft.notes, change);
       return;
   }
 }

@@ -52,7 +52,8 @@ export function rolledBack(current: State, earlier: State): State {
   if (current.lineage && earlier.lineage !== current.lineage) {
     throw failure("no-such-version", "That version is of another lineage, so it is no earlier form of this state.");
   }
-  // A create in doubt is a fact about the real objects, which a rollback does not change.
-  const notes = { ...earlier.notes, inDoubt: current.notes.inDoubt };
+  // Creates in doubt and unfinished actions are facts about the real objects, which a rollback does not change.
+  const { inDoubt, unfinishedActions } = current.notes;
+  const notes = { ...earlier.notes, inDoubt, unfinishedActions };
   return { ...earlier, notes, serial: Math.max(current.serial, earlier.serial) + 1 };
 }

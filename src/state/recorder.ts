@@ -1,5 +1,12 @@
 import type { Address } from "../language/addresses/address.ts";
-import type { CheckResult, Notes, RawJson, StoredInstance, StoredOutput } from "./state.ts";
+import type { CheckResult, Notes, RawJson, StoredInstance, StoredOutput, UnfinishedAction } from "./state.ts";
+
+/** Adds or replaces some unfinished actions, and drops others by their ids. */
+export type ActionsEdit = {
+  readonly kind: "actions";
+  readonly set: readonly UnfinishedAction[];
+  readonly clear: readonly string[];
+};
 
 /** Each edit holds the whole of what it sets, so replaying it twice does no harm. */
 export type StateEdit =
@@ -7,7 +14,8 @@ export type StateEdit =
   | { readonly kind: "drop"; readonly address: Address }
   | { readonly kind: "outputs"; readonly outputs: ReadonlyMap<string, StoredOutput> }
   | { readonly kind: "checks"; readonly checks: readonly CheckResult[] }
-  | { readonly kind: "notes"; readonly notes: Notes };
+  | { readonly kind: "notes"; readonly notes: Notes }
+  | ActionsEdit;
 
 /** What is about to be asked of a provider. `planned` has no secrets and no unknowns. */
 export type Intent =

@@ -14,6 +14,7 @@ import { doubtsIn, isReminder, type Reminder } from "./reminder.ts";
 import type { State } from "./state.ts";
 import type { FoundJournal, StateStore } from "./store.ts";
 import { readStored, type Stored } from "./stored.ts";
+import { actionEditsIn, withActions } from "./unfinished-actions.ts";
 
 /** What to do with a journal that cannot simply be replayed: use all that can be read of it, or none. */
 export type JournalChoice = "merge" | "discard";
@@ -76,6 +77,7 @@ function longestOfEachRun(journals: readonly ReadJournal[]): Set<ReadJournal> {
 /** One that was left for a state which has since been deleted or replaced reminds of nothing. */
 const reminderFor = (state: State, { records, found }: ReadJournal): Reminder => ({
   doubts: headerOf(records)?.lineage === state.lineage ? doubtsIn(records) : [],
+  actions: headerOf(records)?.lineage === state.lineage ? actionEditsIn(records).flatMap(({ set }) => set) : [],
   remove: () => found.remove(),
 });
 
@@ -115,6 +117,12 @@ export async function recover(store: StateStore, choice?: JournalChoice): Promis
   const known = new Set(stored.state.notes.inDoubt.map(doubtKey));
   const dropped = reminders.flatMap(({ doubts }) => doubts).filter((doubt) => !known.has(doubtKey(doubt)));
   if (dropped.length > 0) state = withUnanswered(state, dropped);
+  const accountedFor = new Set([
+    ...(stored.state.notes.unfinishedActions ?? []).map(({ id }) => id),
+    ...all.flatMap(({ records }) => actionEditsIn(records)).flatMap(({ clear }) => clear),
+  ]);
+  const lost = reminders.flatMap(({ actions }) => actions).filter(({ id }) => !accountedFor.has(id));
+  if (lost.length > 0) state = { ...state, notes: withActions(state.notes, { set: lost, clear: [] }) };
   return {
     stored,
     journals,

@@ -6,7 +6,7 @@ import { typeFromJson, typeToJson, valueFromJson, valueToJson } from "../languag
 import { sortedByKey } from "../language/values/text.ts";
 import { type Fields, unknownMembers } from "./fields.ts";
 import { copiesJson, readCopies } from "./paths-json.ts";
-import type { CheckResult, DoubtfulCreate, Hotfix, Notes, StoredOutput } from "./state.ts";
+import type { CheckResult, DoubtfulCreate, Hotfix, Notes, StoredOutput, UnfinishedAction } from "./state.ts";
 
 // The small sections of a state file: outputs, check results and plumb's own notes.
 
@@ -93,6 +93,24 @@ export const doubtJson = ({ address, planned, began, displaced, label }: Doubtfu
   label,
 });
 
+export const readUnfinishedAction = (fields: Fields): UnfinishedAction => ({
+  id: fields.text("id"),
+  status: fields.oneOf("status", ["owed", "started", "failed"]),
+  action: fields.text("action"),
+  resource: fields.text("resource", "") || undefined,
+  event: fields.text("event", "") || undefined,
+  at: fields.text("at"),
+});
+
+export const unfinishedActionJson = ({ id, status, action, resource, event, at }: UnfinishedAction): WritableJson => ({
+  id,
+  status,
+  action,
+  resource,
+  event,
+  at,
+});
+
 function readHotfix(fields: Fields): Hotfix {
   const isDeleted = fields.flag("deleted");
   const applied = fields.object("applied");
@@ -116,7 +134,9 @@ export function readNotes(fields: Fields): Notes {
   const partial = fields.object("partial_apply");
   const secretKeys = fields.texts("secret_keys");
   const [hotfixes, staleEchoes] = [fields.objects("hotfixes").map(readHotfix), fields.texts("stale_echoes")];
+  const unfinishedActions = fields.objects("unfinished_actions").map(readUnfinishedAction);
   return {
+    ...(unfinishedActions.length > 0 && { unfinishedActions }),
     ...(hotfixes.length > 0 && { hotfixes }),
     ...(staleEchoes.length > 0 && { staleEchoes }),
     ...(secretKeys.length > 0 && { secretKeys: new Set(secretKeys) }),
@@ -133,13 +153,16 @@ export function notesJson({
   secretKeys,
   hotfixes,
   staleEchoes,
+  unfinishedActions,
 }: Notes): Record<string, WritableJson | undefined> | undefined {
-  if (inDoubt.length === 0 && !partialApply && !secretKeys?.size && !hotfixes && !staleEchoes) return undefined;
+  if (inDoubt.length === 0 && !partialApply && !secretKeys?.size && !hotfixes && !staleEchoes && !unfinishedActions)
+    return undefined;
   return {
     in_doubt: inDoubt.length > 0 ? inDoubt.map(doubtJson) : undefined,
     partial_apply: partialApply,
     secret_keys: secretKeys?.size ? [...secretKeys].sort() : undefined,
     hotfixes: hotfixes?.map(hotfixJson),
     stale_echoes: staleEchoes,
+    unfinished_actions: unfinishedActions?.map(unfinishedActionJson),
   };
 }

@@ -107,6 +107,18 @@ export type DoubtfulCreate = {
   readonly label?: string | undefined;
 };
 
+/** An invocation that a run had to make, and did not see succeed. */
+export type UnfinishedAction = {
+  readonly id: string;
+  /** `owed`: its resource was being changed, and it had not started. `started`: nobody knows how it ended. */
+  readonly status: "owed" | "started" | "failed";
+  readonly action: string;
+  /** The instance that triggered it, and the event. Absent for `-invoke`. */
+  readonly resource?: string | undefined;
+  readonly event?: string | undefined;
+  readonly at: string;
+};
+
 /** An outside change that the state has taken in, and that nobody has kept or reverted yet. */
 export type Hotfix = {
   readonly address: Address;
@@ -127,6 +139,7 @@ export type Notes = {
   readonly hotfixes?: readonly Hotfix[] | undefined;
   /** Attributes that still list what another resource has withdrawn, each as an address, a space and a name. */
   readonly staleEchoes?: readonly string[] | undefined;
+  readonly unfinishedActions?: readonly UnfinishedAction[] | undefined;
 };
 
 export type State = {

@@ -1,5 +1,5 @@
 import type { ApplyOutcome, OperationOutcome, OperationStatus } from "../core/plan/outcome.ts";
-import type { PlanMode } from "../core/plan/plan.ts";
+import type { Plan } from "../core/plan/plan.ts";
 import { hideKeys } from "../secrets/instance-keys.ts";
 import type { State } from "../state/state.ts";
 import { type ApplyCommand, appliedLine, countApplied } from "./change-counts.ts";
@@ -13,7 +13,8 @@ export const printApplySummary = (outcome: ApplyOutcome, command: ApplyCommand, 
 
 const UNFINISHED_STATUSES: readonly OperationStatus[] = ["failed", "blocked", "empty"];
 
-const describe = ({ kind, address, deposed }: OperationOutcome): string => `${kind} ${objectName(address.id, deposed)}`;
+const describe = ({ kind, address, deposed, triggeredBy }: OperationOutcome): string =>
+  `${kind} ${objectName(address.id, deposed)}${triggeredBy ? ` (triggered by ${triggeredBy.id})` : ""}`;
 
 /** Names each planned operation that was not carried out. If all were, it prints nothing. */
 export function printUnfinishedOperations({ operations, state }: ApplyOutcome, style: Style): string {
@@ -39,7 +40,7 @@ export const printAppliedOutputs = (state: State, style: Style): string =>
 
 export type Prompt = { readonly title: string; readonly explanation: string };
 
-export function approvalPrompt(mode: PlanMode, workspace: string): Prompt {
+export function approvalPrompt({ mode, selection, basis: { workspace } }: Plan): Prompt {
   const where = workspace === "default" ? "" : ` in workspace "${workspace}"`;
   const [title, consequence] = {
     normal: [`Do you want to perform these actions${where}?`, "plumb will perform the actions described above."],
@@ -51,7 +52,11 @@ export function approvalPrompt(mode: PlanMode, workspace: string): Prompt {
       `Do you want to record these changes in the state${where}?`,
       "No real infrastructure will change.",
     ],
-  }[mode] as [string, string];
+    action: [
+      `Would you like to invoke the specified actions${where}?`,
+      "plumb will invoke the actions described above. There is no undo.",
+    ],
+  }[selection.kind === "action" ? "action" : mode] as [string, string];
   return { title, explanation: `${consequence}\nOnly 'yes' will be accepted to approve.` };
 }
 

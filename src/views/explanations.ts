@@ -47,9 +47,10 @@ function revertLines(plan: Plan): string[] {
 const describeGroup = ({ phase, block }: Group): string =>
   `${phase === "put" ? "creating or updating" : "destroying"} ${block}`;
 
-function waiverLines({ first, second, opposing }: Waiver, { operations, changes }: Plan): string[] {
+function waiverLines({ first, second, opposing }: Waiver, { operations, changes, invocations }: Plan): string[] {
   const steps = opposing.flatMap((index) => {
     const operation = operations[index];
+    if (operation?.kind === "invoke") return `invoke ${invocations?.[operation.invocation]?.address.id}`;
     return operation && "change" in operation ? `${operation.kind} ${changes[operation.change]?.address.id}` : [];
   });
   return [

@@ -24,6 +24,7 @@ const DOING = {
   open: "opening",
   renew: "renewing",
   close: "closing",
+  invoke: "invoking",
 } as const;
 
 function bar(share: number, style: Style): string {

@@ -19,7 +19,7 @@ const literal = (expression: Expression | undefined): string | undefined =>
   expression?.kind === "string" ? expression.value : undefined;
 
 function providersJson(module: Module) {
-  const used = Array.from(module.resources.values(), ({ provider }) => provider);
+  const used = [...module.resources.values(), ...module.actions.values()].map(({ provider }) => provider);
   const blocks = [...module.providers.values()];
   const names = [...module.requiredProviders.keys(), ...[...used, ...blocks].map(({ name }) => name)];
   const all = [...names.map((name) => ({ name, alias: undefined })), ...blocks];

@@ -49,7 +49,7 @@ export function printPartial(plan: Plan, style: Style): string {
     ? `\n${style.bold("The last apply was partial")} (${earlier.selection.join(" ")}, at ${earlier.at}).\n` +
       `  Some of these changes may be what it left out.\n`
     : "";
-  if (selection.kind === "everything") return reminder;
+  if (selection.kind !== "partial") return reminder;
   const matched = new Set(selection.criteria.flatMap(({ flag, matched }) => (flag === "exclude" ? [] : matched)));
   const lines = [
     ...patternLines(selection.criteria),

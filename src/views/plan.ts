@@ -13,6 +13,7 @@ import { exists, type PathTree, pathTree } from "./diff/pair.ts";
 import { gutter, printDiff } from "./diff/print.ts";
 import { diffValue } from "./diff/values.ts";
 import { printExplanations } from "./explanations.ts";
+import { printRequestedInvocations, triggeredPrinter } from "./invocations.ts";
 import { paragraph, rule } from "./prose.ts";
 import { actionSymbol, diffOfChange, printDrift, printPlannedChange, shownChange } from "./resource-change.ts";
 import { printReview } from "./review.ts";
@@ -70,23 +71,28 @@ function driftSection(entries: readonly string[], { mode }: Plan, style: Style):
 }
 
 function changesSection(
+  plan: Plan,
   changes: readonly Change[],
   schemas: SchemaLookup,
   style: Style,
   heading = "plumb will perform the following actions:",
 ): string {
+  const printTriggered = triggeredPrinter(plan, schemas, style);
   const actions = new Set(changes.map(({ action }) => action));
   const legend = LEGEND.filter(([action]) => actions.has(action))
     .map(([action, meaning]) => `${actionSymbol(action, style)} ${meaning}\n`)
     .join("");
-  const entries = changes.map(
-    (change) => `\n${printPlannedChange(change, diffOfChange(change, schemaOf(change, schemas)), style)}`,
-  );
+  const entries = changes.map((change) => {
+    const shown = shownChange(change, plan);
+    const triggered = change.deposed === undefined ? printTriggered(change.address.id) : "";
+    return `\n${printPlannedChange(shown, diffOfChange(shown, schemaOf(shown, schemas)), style)}${triggered}`;
+  });
   return [
     legend && `\nResource actions are indicated with the following symbols:\n${legend}`,
     `\n${heading}\n`,
     entries.join(""),
-    `\n${style.bold("Plan:")} ${plannedCountsText(countPlanned(changes))}\n`,
+    `\n${style.bold("Plan:")} ${plannedCountsText(countPlanned(changes, plan.invocations))}\n`,
+    printRequestedInvocations(plan, schemas, style),
   ].join("");
 }
 
@@ -123,25 +129,28 @@ const NO_CHANGES = {
 
 function printChanges(planned: Planned, style: Style): string {
   const { plan, schemas } = planned;
-  const changes = plan.mode === "refresh-only" ? [] : plan.changes.filter(isShown).map((one) => shownChange(one, plan));
+  const changes = plan.mode === "refresh-only" ? [] : plan.changes.filter(isShown);
   const outputsChange = plan.outputs.some(({ action }) => action !== "no-op");
-  const empty = changes.length === 0 && !outputsChange;
+  const empty = changes.length === 0 && !outputsChange && !plan.invocations;
   const entries = empty && plan.mode !== "refresh-only" ? [] : driftEntries(planned, style);
   const drift = entries.length > 0 ? driftSection(entries, plan, style) : "";
   if (empty && drift) return drift;
   if (empty && plan.deferrals) return `\n${style.bold("No changes yet.")} What is deferred below may have some.\n`;
   if (empty) {
     const [headline, whole] = NO_CHANGES[plan.mode];
-    const explanation = !isComplete(plan)
-      ? "That holds only for what this partial plan selected."
-      : plan.unread?.addresses.length
-        ? "That holds for the objects as the state records them. Not all were read again."
-        : whole;
+    const explanation =
+      plan.selection.kind === "action"
+        ? `${plan.selection.address} has no instances to invoke.`
+        : !isComplete(plan)
+          ? "That holds only for what this partial plan selected."
+          : plan.unread?.addresses.length
+            ? "That holds for the objects as the state records them. Not all were read again."
+            : whole;
     return `\n${style.bold(`${style.green("No changes.")} ${headline}`)}\n${paragraph(explanation, style)}`;
   }
   const start = drift && drift + rule(style);
   const outputs = outputsSection(plan, style);
-  if (changes.length > 0) return start + changesSection(changes, schemas, style) + outputs;
+  if (changes.length > 0 || plan.invocations) return start + changesSection(plan, changes, schemas, style) + outputs;
   const advice = "Applying this plan saves the new output values in the state and changes no real infrastructure.";
   return start + outputs + paragraph(advice, style);
 }
@@ -159,6 +168,7 @@ function withSecretsShown(plan: Plan): Plan {
     changes: shown(plan.changes),
     drift: shown(plan.drift),
     outputs: markSides(plan.outputs, reveal),
+    invocations: plan.invocations?.map((one) => ({ ...one, config: reveal(one.config) })),
   };
 }
 
@@ -176,12 +186,7 @@ export function printIncompletePlan({ plan, schemas }: Planned, style: Style): s
   const heading = "plumb planned the following actions, but then encountered a problem:";
   return changes.length === 0
     ? `\n${style.bold(style.red("Planning failed."))} plumb encountered an error while generating this plan.\n`
-    : changesSection(
-        changes.map((one) => shownChange(one, plan)),
-        schemas,
-        style,
-        heading,
-      );
+    : changesSection(plan, changes, schemas, style, heading);
 }
 
 /** Tells the user how to apply a plan that has changes. */

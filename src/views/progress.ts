@@ -1,4 +1,5 @@
 import type { Activity, ObjectLabel, RunEvent } from "../core/plan/events.ts";
+import { invocationName } from "../core/plan/plan.ts";
 import { escapeControls, objectName } from "./prose.ts";
 import type { Style } from "./style.ts";
 
@@ -15,6 +16,7 @@ const WORDS: Readonly<Record<Activity, { readonly start: string; readonly still?
   open: { start: "Opening", still: "opening", end: "Opening" },
   renew: { start: "Renewing", still: "renewing", end: "Renewal" },
   close: { start: "Closing", still: "closing", end: "Closing" },
+  invoke: { start: "Invoking" },
 };
 
 export const printFailure = (
@@ -22,7 +24,8 @@ export const printFailure = (
   elapsed: number,
 ): string => `${address.id}: ${WORDS[activity].end} errored after ${duration(elapsed)}`;
 
-export const subjectOf = ({ address, deposed }: ProgressEvent): string => objectName(address.id, deposed);
+export const subjectOf = (event: ProgressEvent): string =>
+  event.address.block.mode === "action" ? invocationName(event) : objectName(event.address.id, event.deposed);
 
 export const labelOf = (label: ObjectLabel | undefined): string =>
   label ? ` [${label.name}=${escapeControls(label.value)}]` : "";
@@ -39,8 +42,15 @@ export function printProgress(event: ProgressEvent, elapsed: number, style: Styl
   const line = (text: string): string => `${style.bold(`${subjectOf(event)}: ${text}`)}\n`;
   switch (event.kind) {
     case "started":
+      if (event.activity === "invoke") return `${style.bold(`Action started: ${subjectOf(event)}`)}\n`;
       return line(`${WORDS[event.activity].start}...${labelOf(event.label)}`);
+    case "action-output":
+      return `${style.bold(`Action ${subjectOf(event)}:`)} ${event.line}\n`;
     case "finished": {
+      if (event.activity === "invoke") {
+        const text = event.failed ? `failed: ${subjectOf(event)} - ${event.error}` : `complete: ${subjectOf(event)}`;
+        return `${style.bold(`Action ${text}`)}\n`;
+      }
       const { end } = WORDS[event.activity];
       if (!end || event.failed) return "";
       const label = event.activity === "delete" ? "" : labelOf(event.label);

@@ -5,9 +5,8 @@ import type { Activity, ObjectLabel } from "../core/plan/events.ts";
 import { plainJson } from "../core/plan/json/values.ts";
 import type { ApplyOutcome } from "../core/plan/outcome.ts";
 import { type Change, isReplace, type Plan, type Reason } from "../core/plan/plan.ts";
-import type { RunMessages, StreamChange, StreamId, StreamOutput, StreamResource } from "../formats/run-stream.ts";
+import type { ChangeCounts, RunMessages, StreamChange, StreamId, StreamOutput } from "../formats/run-stream.ts";
 import type { Writable } from "../formats/writable.ts";
-import { type Address, formatKey, localName } from "../language/addresses/address.ts";
 import { typeToJson } from "../language/values/json-codec.ts";
 import { sortedByKey } from "../language/values/text.ts";
 import { PLACEHOLDER, shownAddress } from "../secrets/instance-keys.ts";
@@ -27,6 +26,8 @@ import {
   subjectOf,
 } from "./progress.ts";
 import { shownChange } from "./resource-change.ts";
+import { streamActionEvent, streamInvocations } from "./stream-actions.ts";
+import { resourceJson } from "./stream-addresses.ts";
 import { diagnosticHeading, type MessagePrinter, printMessage } from "./stream-message.ts";
 import { plainStyle } from "./style.ts";
 import { diagnosticJson } from "./validation.ts";
@@ -63,16 +64,6 @@ export function streamDiagnostic(diagnostic: Diagnostic): string {
   return line("diagnostic", text, { diagnostic: diagnosticJson(diagnostic) }, level);
 }
 
-const resourceJson = ({ id, module, block, key }: Address): StreamResource => ({
-  addr: id,
-  module: module.id,
-  resource: localName(block) + formatKey(key),
-  implied_provider: block.type.split("_")[0] ?? "",
-  resource_type: block.type,
-  resource_name: block.name,
-  resource_key: key,
-});
-
 const labelJson = (label: ObjectLabel | undefined): StreamId => ({ id_key: label?.name, id_value: label?.value });
 
 const familyOf = (activity: Activity): "ephemeral_op" | "apply" =>
@@ -81,6 +72,7 @@ const familyOf = (activity: Activity): "ephemeral_op" | "apply" =>
 const seconds = (milliseconds: number): number => Math.round(milliseconds / 1000);
 
 export function streamProgress(event: ProgressEvent, elapsed: number): string {
+  if (event.kind === "action-output" || event.address.block.mode === "action") return streamActionEvent(event);
   const text = printProgress(event, elapsed, plainStyle);
   const resource = resourceJson(event.address);
   const subject = subjectOf(event);
@@ -152,6 +144,11 @@ function changeJson(change: Change): StreamChange {
   };
 }
 
+const withInvocations = (counts: ChangeCounts): ChangeCounts => ({
+  ...counts,
+  action_invocation: counts.action_invocation ?? 0,
+});
+
 const outputsLine = (outputs: readonly (readonly [string, Writable<StreamOutput>])[]): string =>
   line("outputs", `Outputs: ${outputs.length}`, { outputs: sortedByKey(outputs) });
 
@@ -159,7 +156,7 @@ export const streamPlannedChanges = (plan: Plan): string =>
   (plan.mode === "refresh-only" ? [] : plan.changes.filter(isShown))
     .map((one) => shownChange(one, plan))
     .map((one) => line("planned_change", `${one.address.id}: Plan to ${actionOf(one)}`, { change: changeJson(one) }))
-    .join("");
+    .join("") + streamInvocations(plan);
 
 export function streamPlan(plan: Plan): string {
   const drift = plan.drift
@@ -168,21 +165,23 @@ export function streamPlan(plan: Plan): string {
     .map((one) =>
       line("resource_drift", `${one.address.id}: Drift detected (${actionOf(one)})`, { change: changeJson(one) }),
     );
-  const counts = countPlanned(plan.changes);
+  const counts = countPlanned(plan.changes, plan.invocations);
   const outputs = plan.outputs.map(
     ({ name, sensitive, action }) => [name, { sensitive, action: action.replace("-", "") }] as const,
   );
   return [
     ...drift,
     streamPlannedChanges(plan),
-    line("change_summary", `Plan: ${plannedCountsText(counts)}`, { changes: { ...counts, operation: "plan" } }),
+    line("change_summary", `Plan: ${plannedCountsText(counts)}`, {
+      changes: { ...withInvocations(counts), operation: "plan" },
+    }),
     outputs.length > 0 ? outputsLine(outputs) : "",
   ].join("");
 }
 
 export function streamApplySummary(outcome: ApplyOutcome, operation: ApplyCommand): string {
   const counts = countApplied(outcome);
-  return line("change_summary", appliedLine(counts, operation), { changes: { ...counts, operation } });
+  return line("change_summary", appliedLine(counts, operation), { changes: { ...withInvocations(counts), operation } });
 }
 
 export function streamOutputs(state: State): string {

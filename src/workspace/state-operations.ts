@@ -10,7 +10,7 @@ import { asking, loadRootModule, warningSender } from "../core/engine/configurat
 import type { LockedState, LockedStateOptions } from "../core/engine/locked-state.ts";
 import type { VariableOptions, WorkspaceOptions } from "../core/engine/options.ts";
 import { type Address, resourceId } from "../language/addresses/address.ts";
-import { parseAddress } from "../language/addresses/parse.ts";
+import { parseActionAddress, parseAddress } from "../language/addresses/parse.ts";
 import { formatSource, parseProviderSource } from "../language/addresses/provider.ts";
 import type { Backend } from "../state/backends/open.ts";
 import { type Cipher, looksEncrypted } from "../state/cipher.ts";
@@ -20,9 +20,10 @@ import { stateToPush } from "../state/editing/push.ts";
 import { withGuessedCopies } from "../state/guess-copies.ts";
 import { type InstanceFilter, listInstances } from "../state/listing.ts";
 import { readState } from "../state/recovery.ts";
-import type { DoubtfulCreate, State, StoredInstance } from "../state/state.ts";
+import type { DoubtfulCreate, State, StoredInstance, UnfinishedAction } from "../state/state.ts";
 import type { StateStore } from "../state/store.ts";
 import { formatState, parseState } from "../state/tfstate.ts";
+import { withActions } from "../state/unfinished-actions.ts";
 import { AuditLog } from "../tools/guard/audit/log.ts";
 import { withAuditedState } from "./audited-state.ts";
 
@@ -41,6 +42,8 @@ type ProviderChange = { readonly from: string; readonly to: string; readonly res
 
 export type RecoveryResult = {
   readonly inDoubt: readonly DoubtfulCreate[];
+  readonly unfinishedActions: readonly UnfinishedAction[];
+  readonly dismissedActions: readonly UnfinishedAction[];
   readonly dismissed: readonly DoubtfulCreate[];
 };
 
@@ -176,21 +179,25 @@ export class StateOperations {
     });
   }
 
-  /** Writes back the work of interrupted runs, and dismisses creates in doubt. */
+  /** Writes back the work of interrupted runs, and dismisses creates in doubt and unfinished actions. */
   async recover(
     options: EditOptions & { readonly dismiss?: readonly string[] | "all" | undefined },
   ): Promise<RecoveryResult> {
     const { dismiss = [] } = options;
-    const named = dismiss === "all" ? [] : dismiss.map((text) => parseAddress(text).id);
+    const named = dismiss === "all" ? [] : dismiss.map((text) => (new Problems().attempt(() => parseActionAddress(text)) ?? parseAddress(text)).id);
     return this.#edit("state recover", { ...options, backup: "-" }, async ({ state, save, writeBack }) => {
       await writeBack();
       const all = state.notes.inDoubt;
-      const unknown = named.find((id) => !all.some(({ address }) => address.id === id));
+      const { unfinishedActions: actions = [] } = state.notes;
+      const listed = new Set([...all.map(({ address }) => address.id), ...actions.map(({ action }) => action)]);
+      const unknown = named.find((id) => !listed.has(id));
       if (unknown) throw failure("no-such-create-in-doubt", `"plumb state recover" does not list ${unknown}.`);
       const dismissed = all.filter(({ address }) => dismiss === "all" || named.includes(address.id));
       const inDoubt = all.filter((doubt) => !dismissed.includes(doubt));
-      await save({ ...state, notes: { ...state.notes, inDoubt } });
-      return { inDoubt, dismissed };
+      const dismissedActions = actions.filter(({ action }) => dismiss === "all" || named.includes(action));
+      const notes = withActions({ ...state.notes, inDoubt }, { set: [], clear: dismissedActions.map(({ id }) => id) });
+      await save({ ...state, notes });
+      return { inDoubt, dismissed, unfinishedActions: notes.unfinishedActions ?? [], dismissedActions };
     });
   }
 

@@ -18,7 +18,7 @@ describe("flags", () => {
     [["roots", "plan", "-jobs=0"], "a whole number above zero"],
     [["plan", "-lock-timeout=5"], "a duration such as"],
     [["plan", "-out"], "flag needs an argument"],
-    [["plan", "-invoke=x"], "plumb does not support -invoke"],
+    [["destroy", "-invoke=x"], "plumb does not support -invoke"],
     [["plan", "somewhere"], "use -chdir"],
     [["plan", "-destroy", "-refresh-only"], "Incompatible plan mode options"],
     [["plan", "-with-dependents"], "adds to what -only or -target selects"],

@@ -55,8 +55,6 @@ const schemas = {
   movesState: false,
   resource: (mode, type) => BLOCKS[mode][type] && { version: 0, block: BLOCKS[mode][type], identity: undefined },
   resourceTypes: (mode) => Object.keys(BLOCKS[mode]),
-  action: (type) => BLOCKS.action[type],
-  actionTypes: () => Object.keys(BLOCKS.action),
   function: (wanted) =>
     wanted === "shout"
       ? {
@@ -227,7 +225,6 @@ export class Cloud {
         this.reads.push(`close ${lease.private}`);
         return fine();
       },
-      validateAction: async () => fine(),
       planAction: async () => fine(),
       invoke: (_, config, onProgress) => this.#invoke(config, endpoint, onProgress),
       call: async (_, [text]) => ({ value: stringValue(text.value.toUpperCase()) }),

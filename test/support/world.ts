@@ -16,9 +16,13 @@ export const actionsOf = ({ changes }) =>
   );
 
 /** The operations of a plan that a provider must carry out, each beside its index and the call that it means. */
-export function plannedCalls({ operations, changes }) {
+export function plannedCalls({ operations, changes, invocations = [] }) {
   return operations.flatMap((operation, index) => {
     const { kind } = operation;
+    if (kind === "invoke") {
+      const call = `invoke ${textAt(invocations[operation.invocation].config, "name")}`;
+      return { index, operation, change: undefined, call, id: undefined };
+    }
     const change = changes[operation.change];
     if (change?.address.block.type !== "fake_thing" || !["create", "update", "delete"].includes(kind)) return [];
     const call = `${kind} ${textAt(kind === "delete" ? change.before : change.after, "name")}`;
@@ -29,7 +33,7 @@ export function plannedCalls({ operations, changes }) {
 /** No call was made that the plan lacks, none twice, and none is missing unless the outcome accounts for it. */
 function assertCallsWerePlanned(plan, outcome, log) {
   const statuses = new Map(
-    plan.operations.filter((one) => "change" in one).map((one, at) => [one, outcome.operations[at].status]),
+    plan.operations.filter((one) => !("group" in one)).map((one, at) => [one, outcome.operations[at].status]),
   );
   const unclaimed = new Set(log);
   for (const { operation, change, call, id } of plannedCalls(plan)) {

@@ -1,5 +1,5 @@
 import { Failure, failure } from "../../base/diagnostic.ts";
-import { addressesFor, dependentsIn, hasChanges, type Plan } from "../../core/plan/plan.ts";
+import { addressesFor, dependentsIn, hasChanges, invokedBy, type Plan } from "../../core/plan/plan.ts";
 import { approvalPrompt } from "../../views/apply.ts";
 import { printRoundEnd } from "../../views/deferred.ts";
 import { printGuardReport } from "../../views/guard/text.ts";
@@ -19,7 +19,6 @@ import {
   runOptions,
   selectionFlags,
   selectionOptions,
-  UNSUPPORTED_RUN_FLAGS,
   variableOptions,
 } from "../options.ts";
 import { confirm } from "../prompts.ts";
@@ -78,7 +77,7 @@ async function planAndApply(context: ApplyCommandContext): Promise<number> {
         // A warning about the plan is of no use once it has been applied.
         reporter.diagnostics();
         if (flags.autoApprove) return true;
-        return confirm(approvalPrompt(plan.mode, plan.basis.workspace), context);
+        return confirm(approvalPrompt(plan), context);
       },
     },
   );
@@ -103,6 +102,7 @@ function requireSamePlanningFlags(plan: Plan, path: string, context: ApplyComman
     only: [sortedList(flags.only), sortedList(addressesFor(plan.selection, "only"))],
     withDependents: [String(flags.withDependents), String(dependentsIn(plan.selection) !== undefined)],
     replace: [sortedList(flags.replace), sortedList(plan.replace)],
+    invoke: [sortedList(flags.invoke), invokedBy(plan.selection) ?? ""],
     destroy: [String(flags.destroy), String(plan.mode === "destroy")],
     refreshOnly: [String(flags.refreshOnly), String(plan.mode === "refresh-only")],
     // A saved plan is never refreshed again.
@@ -136,7 +136,6 @@ export const applyCommand = defineCommand({
   details: "Makes a plan, asks for approval and applies it. A saved plan is applied as it is, without asking.",
   args: { usage: "[PLAN]", most: 1 },
   flags: applyFlags,
-  unsupportedFlags: UNSUPPORTED_RUN_FLAGS,
   run: (context) => (context.args[0] === undefined ? planAndApply(context) : applySaved(context.args[0], context)),
 });
 
@@ -154,7 +153,7 @@ export const destroyCommand = defineCommand({
     ...runDisplayFlags,
     suppressForgetErrors: flag.boolean("Accepted for OpenTofu's scripts: to forget an object is never an error"),
   },
-  unsupportedFlags: [...UNSUPPORTED_RUN_FLAGS, "destroy", "refresh-only", "replace"],
+  unsupportedFlags: ["invoke", "destroy", "refresh-only", "replace"],
   run: (context) =>
     planAndApply({
       ...context,
@@ -166,6 +165,7 @@ export const destroyCommand = defineCommand({
         minimalRefresh: false,
         withDependents: false,
         replace: [],
+        invoke: [],
       },
     }),
 });
@@ -175,7 +175,7 @@ export const refreshCommand = defineCommand({
   summary: "Record in the state what has changed outside",
   details: 'It shows nothing and does not ask. "plumb apply -refresh-only" does both, and is safer.',
   flags: { ...selectionFlags, ...runFlags, ...localStateFlags, ...runDisplayFlags },
-  unsupportedFlags: UNSUPPORTED_RUN_FLAGS,
+  unsupportedFlags: ["invoke"],
   async run(context) {
     const { workspace, terminal, reporter, format } = context;
     const applied = await workspace.refresh({ ...runOptions(context), ...selectionOptions(context) });

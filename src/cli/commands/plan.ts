@@ -11,14 +11,7 @@ import { inAutomation } from "../environment.ts";
 import { readOwnPlan, savePlan, savingIncompletePlan } from "../files.ts";
 import { flag } from "../flags.ts";
 import { incidentFlags, incidentOf } from "../incident.ts";
-import {
-  localStateFlags,
-  planningFlags,
-  planOptions,
-  runFlags,
-  UNSUPPORTED_RUN_FLAGS,
-  variableOptions,
-} from "../options.ts";
+import { localStateFlags, planningFlags, planOptions, runFlags, variableOptions } from "../options.ts";
 
 export const planCommand = defineCommand({
   name: "plan",
@@ -38,7 +31,6 @@ export const planCommand = defineCommand({
     ...localStateFlags,
     ...runDisplayFlags,
   },
-  unsupportedFlags: UNSUPPORTED_RUN_FLAGS,
   async run(context) {
     const { flags, workspace, terminal, reporter, format, style, env } = context;
     const stopwatch = context.workspaceOptions.stopwatch ?? (flags.profile ? new Stopwatch(0) : undefined);

@@ -1,3 +1,4 @@
+import { whatBecameOf } from "../../state/unfinished-actions.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { lockFlags, variableFlags } from "../options.ts";
@@ -28,11 +29,11 @@ export const forceUnlockCommand = defineCommand({
 
 export const stateRecoverCommand = defineCommand({
   name: "state recover",
-  summary: "Write back an interrupted run's work, and list the creates in doubt",
+  summary: "Write back an interrupted run's work, and list what is in doubt",
   details: "A create is in doubt when a run ended before the provider answered. Its object may exist.",
   flags: {
-    dismiss: flag.list("ADDRESS", "Stop warning of this create; may be repeated"),
-    dismissAll: flag.boolean("Stop warning of every create in doubt"),
+    dismiss: flag.list("ADDRESS", "Stop warning of this create or action; may be repeated"),
+    dismissAll: flag.boolean("Stop warning of every create in doubt and unfinished action"),
     journal: flag.choice(
       ["merge", "discard"],
       "Use all that can be read of a journal that cannot simply be replayed, or none of it",
@@ -43,13 +44,15 @@ export const stateRecoverCommand = defineCommand({
   },
   async run(context) {
     const { flags, terminal, reporter } = context;
-    const { inDoubt, dismissed } = await context.workspace.state.recover({
+    const { inDoubt, dismissed, unfinishedActions, dismissedActions } = await context.workspace.state.recover({
       ...editOptions(context),
       journalChoice: flags.journal,
       dismiss: flags.dismissAll ? "all" : flags.dismiss,
     });
     const lines = [
       ...dismissed.map(({ address }) => `Dismissed ${address.id}\n`),
+      ...dismissedActions.map(({ action }) => `Dismissed ${action}\n`),
+      ...unfinishedActions.map((one) => `${whatBecameOf(one)}\n`),
       ...inDoubt.map(({ address, began, planned, label }) => {
         const made = label ? `was made with ${label}, and is not in the state` : `is in doubt since ${began}`;
         return `${address.id} ${made}, planned as ${planned}\n`;

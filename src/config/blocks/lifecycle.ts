@@ -7,6 +7,7 @@ import type { Attribute, Body, Expression, TraversalStep } from "../../language/
 import type { PathStep } from "../../language/values/path.ts";
 import { normalizeText } from "../../language/values/text.ts";
 import type { Lifecycle } from "../module.ts";
+import { readActionTrigger } from "./action-trigger.ts";
 import {
   blocksOf,
   conditionsOf,
@@ -15,7 +16,6 @@ import {
   referenceIn,
   unlabelled,
   unquoted,
-  unsupported,
   type Warn,
 } from "./arguments.ts";
 
@@ -65,8 +65,17 @@ export function readLifecycle(
 ): { readonly lifecycle: Lifecycle; readonly enabled: Attribute | undefined } {
   const content = readBody(body, SHAPE);
   const { attributes } = content;
-  const [trigger] = blocksOf(content, "action_trigger");
-  if (trigger) throw unsupported("action_trigger blocks", "Run this configuration with Terraform.", trigger.header);
+  const triggers = blocksOf(content, "action_trigger");
+  if (triggers[0] && mode !== "managed") {
+    throw failure(
+      {
+        code: `invalid-${mode}-resource-lifecycle-nested-block`,
+        summary: `Invalid ${mode} resource lifecycle nested block`,
+      },
+      "Only a resource block can trigger actions.",
+      triggers[0].header,
+    );
+  }
   const misplaced = MANAGED_ONLY.map((name) => attributes.get(name)).find((found) => found && mode !== "managed");
   if (misplaced) {
     throw failure(
@@ -83,6 +92,7 @@ export function readLifecycle(
     replaceTriggeredBy: listOf(attributes.get("replace_triggered_by")).map(triggerOf),
     preconditions: conditionsOf(content, "precondition"),
     postconditions: conditionsOf(content, "postcondition"),
+    actionTriggers: triggers.map(readActionTrigger),
   };
   return { lifecycle, enabled: attributes.get("enabled") };
 }

@@ -3,8 +3,8 @@ import type { Mode } from "../../language/addresses/address.ts";
 import { localName } from "../../language/addresses/address.ts";
 import { readBody, readPartOfBody } from "../../language/syntax/body.ts";
 import { traversalsOf } from "../../language/syntax/references.ts";
-import type { Body, BodyShape, SyntaxBlock } from "../../language/syntax/tree.ts";
-import type { CheckBlock, Condition, Resource } from "../module.ts";
+import type { Body, BodyContent, BodyShape, SyntaxBlock } from "../../language/syntax/tree.ts";
+import type { CheckBlock, Condition, LocalProvider, Resource } from "../module.ts";
 import { referenceOf } from "../references.ts";
 import {
   checkedProviderName,
@@ -29,13 +29,13 @@ const MANAGED_SHAPE: BodyShape = {
   blocks: new Map([...unlabelled("lifecycle", "_", "connection"), ["provisioner", ["type"]]]),
 };
 
-/** Overrides replace nested blocks whole, except `lifecycle`, which they change an argument at a time. */
-function lifecycleBody(body: Body, shape: BodyShape): Body {
+/** Overrides replace nested blocks whole, except `lifecycle` and `config`, which they change an argument at a time. */
+export function mergedBodyOf(type: "lifecycle" | "config", body: Body, shape: BodyShape): Body {
   if (body.kind === "merged") {
-    const [base, override] = [lifecycleBody(body.base, shape), lifecycleBody(body.override, shape)];
+    const [base, override] = [mergedBodyOf(type, body.base, shape), mergedBodyOf(type, body.override, shape)];
     return { kind: "merged", base, override, range: body.range };
   }
-  const block = onlyBlock(readPartOfBody(body, shape), "lifecycle");
+  const block = onlyBlock(readPartOfBody(body, shape), type);
   return block?.body ?? { kind: "native", attributes: [], blocks: [], range: body.range };
 }
 
@@ -52,15 +52,22 @@ function refuseOwnName(resource: Resource, type: string, conditions: readonly Co
   }
 }
 
+/** The provider that a block names, or else the one that its type implies. */
+export function providerOf({ header }: SyntaxBlock, type: string, content: BodyContent, warn: Warn): LocalProvider {
+  const provider = content.attributes.get("provider");
+  if (provider) return localProviderOf(provider.expression, warn);
+  checkedProviderName(impliedProviderName(type).toLowerCase(), header);
+  return { name: impliedProviderName(type), alias: undefined, key: undefined, at: header };
+}
+
 export function readResource(block: SyntaxBlock, mode: Mode, warn: Warn): Resource {
   const type = labelOf(block, 0, mode === "data" ? "data source" : "resource type");
   const name = labelOf(block, 1, mode === "data" ? "data resource" : "resource");
   refuseReservedBlocks(block.body, block.type, ["locals"]);
   const shape = mode === "managed" ? MANAGED_SHAPE : READ_ONLY_SHAPE;
   const content = readPartOfBody(block.body, shape);
-  const { lifecycle, enabled } = readLifecycle(lifecycleBody(block.body, shape), mode, warn);
-  const provider = content.attributes.get("provider");
-  if (!provider) checkedProviderName(impliedProviderName(type).toLowerCase(), block.header);
+  const { lifecycle, enabled } = readLifecycle(mergedBodyOf("lifecycle", block.body, shape), mode, warn);
+  const provider = providerOf(block, type, content, warn);
   const resource: Resource = {
     mode,
     type,
@@ -68,9 +75,7 @@ export function readResource(block: SyntaxBlock, mode: Mode, warn: Warn): Resour
     at: block.header,
     body: withEscaped(content.rest, onlyBlock(content, "_")),
     repetition: repetitionOf(content, enabled),
-    provider: provider
-      ? localProviderOf(provider.expression, warn)
-      : { name: impliedProviderName(type), alias: undefined, key: undefined, at: block.header },
+    provider,
     dependsOn: dependsOnOf(content, warn),
     lifecycle,
     provisioners: readProvisioners(content, warn),

@@ -16,7 +16,7 @@ import type { GraphNode } from "../../config/node.ts";
 import { SKIPPED, type Value, withMarks } from "../../language/values/value.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import type { OperationOutcome, OperationStatus } from "../plan/outcome.ts";
-import { type Change, currentChanges, type Operation } from "../plan/plan.ts";
+import { type Change, currentChanges, type Invocation, type Operation, type Plan } from "../plan/plan.ts";
 import type { ProgressCountListener } from "../plan/progress-count.ts";
 import { ConfiguredProviders } from "../scope/configured-providers.ts";
 import { EphemeralResources } from "../scope/ephemeral.ts";
@@ -25,19 +25,35 @@ import { blockValue, type Instance } from "../scope/instance.ts";
 import type { Run } from "../scope/run.ts";
 import { alreadyReported, Scope } from "../scope/scope.ts";
 import { storedValue, unknownObject } from "../scope/stored-values.ts";
+import { ActionLedger } from "./action-ledger.ts";
 import type { ApplyContext } from "./context.ts";
 import { declaredInstance, requirePlannedKeys } from "./declared.ts";
 import { deleteObject } from "./delete.ts";
 import { finalStateEdits, initialChecks } from "./final-edits.ts";
+import { declaredAction, invoke } from "./invoke.ts";
 import { putObject, readDeferred, retest } from "./put.ts";
 import { WorkingState } from "./working-state.ts";
 
 const WAITING_OPERATIONS = 64;
 
-type ObjectOperation = Exclude<Operation, { kind: "start" | "end" }>;
+type Work = Exclude<Operation, { kind: "start" | "end" }>;
 
-const isObjectOperation = (operation: Operation): operation is ObjectOperation =>
-  operation.kind !== "start" && operation.kind !== "end";
+const isWork = (operation: Operation): operation is Work => operation.kind !== "start" && operation.kind !== "end";
+
+const changeOf = ({ changes }: Plan, index: number): Change => present(changes[index], "the change of an operation");
+
+const invocationOf = ({ invocations }: Plan, index: number): Invocation =>
+  present(invocations?.[index], "the invocation of an operation");
+
+function subjectOf(plan: Plan, operation: Work): Omit<OperationOutcome, "status"> {
+  const { kind } = operation;
+  if (kind === "invoke") {
+    const { address, trigger } = invocationOf(plan, operation.invocation);
+    return { kind, address, deposed: undefined, triggeredBy: trigger?.resource };
+  }
+  const { address, deposed } = changeOf(plan, operation.change);
+  return { kind, address, deposed: kind === "delete" ? operation.deposed : deposed };
+}
 
 /**
  * Performs one operation. `started` is called once it has a slot in `-parallelism`; one that fails earlier is reported
@@ -45,18 +61,25 @@ const isObjectOperation = (operation: Operation): operation is ObjectOperation =
  */
 async function perform(
   context: ApplyContext,
-  operation: ObjectOperation,
-  change: Change,
+  operation: Work,
   started: () => void,
 ): Promise<"done" | "empty" | undefined> {
-  const { scope, configuredProviders, objects } = context;
-  const { address, provider } = change;
+  const { plan, scope, configuredProviders, objects } = context;
+  const { address } = subjectOf(plan, operation);
   const withinParallelism = <T>(work: () => Promise<T>): Promise<T> =>
     scope.limited(address, () => {
       if (objects.cannotRecord) throw alreadyReported();
       started();
       return work();
     });
+  if (operation.kind === "invoke") {
+    const invocation = invocationOf(plan, operation.invocation);
+    const instance = await declaredAction(context, invocation);
+    const client = await configuredProviders.clientFor(address, invocation.provider);
+    return void (await withinParallelism(() => invoke(context, invocation, instance, client)));
+  }
+  const change = changeOf(plan, operation.change);
+  const { provider } = change;
   if (operation.kind === "forget" || (operation.kind === "delete" && address.block.mode === "data")) {
     return void (await withinParallelism(() => objects.write(change, { object: undefined, deposed: change.deposed })));
   }
@@ -76,28 +99,26 @@ async function runOperations(
   onProgressCount: ProgressCountListener | undefined,
 ): Promise<OperationOutcome[]> {
   const { plan, scope } = context;
-  const changeOf = ({ change }: ObjectOperation): Change => present(plan.changes[change], "the change of an operation");
+  const { resources, actions } = scope.run.configuration.graph;
   const statuses = new Map<Operation, OperationStatus>();
-  const total = plan.operations.filter(isObjectOperation).length;
+  const total = plan.operations.filter(isWork).length;
   let done = 0;
   onProgressCount?.({ stage: "apply", done, total });
   const runOperation = async (operation: Operation): Promise<boolean> => {
-    if (!isObjectOperation(operation)) return true;
-    const change = changeOf(operation);
-    const at = scope.run.configuration.graph.resources.get(change.address.block.id)?.at;
+    if (!isWork(operation)) return true;
+    const { id, block } = subjectOf(plan, operation).address;
+    const at = (resources.get(block.id) ?? actions.get(block.id))?.at;
     const started = (): void => void statuses.set(operation, "failed");
     const work = async (): Promise<unknown> =>
-      statuses.set(operation, (await perform(context, operation, change, started)) ?? "done");
-    const succeeded = await scope.attempt(work, { address: change.address.id, at });
+      statuses.set(operation, (await perform(context, operation, started)) ?? "done");
+    const succeeded = await scope.attempt(work, { address: id, at });
     if (statuses.has(operation)) onProgressCount?.({ stage: "apply", done: ++done, total });
     return succeeded;
   };
   // More operations are let in than can run, so that the next ones have their references ready when a slot frees.
   await runInOrder(plan.operations, runOperation, scope.run.parallelism + WAITING_OPERATIONS);
-  return plan.operations.filter(isObjectOperation).map((operation) => ({
-    kind: operation.kind,
-    address: changeOf(operation).address,
-    deposed: operation.kind === "delete" ? operation.deposed : changeOf(operation).deposed,
+  return plan.operations.filter(isWork).map((operation) => ({
+    ...subjectOf(plan, operation),
     status: statuses.get(operation) ?? "blocked",
   }));
 }
@@ -152,7 +173,8 @@ export async function applyPlan(
   );
   const configuredProviders = new ConfiguredProviders(scope);
   const ephemerals = new EphemeralResources(scope, configuredProviders, progress);
-  const context: ApplyContext = { plan, scope, configuredProviders, progress, objects, env, stopSignal };
+  const actions = new ActionLedger(plan, objects);
+  const context: ApplyContext = { plan, scope, configuredProviders, progress, objects, actions, env, stopSignal };
 
   try {
     const operations = await runOperations(context, onProgressCount);

@@ -130,10 +130,11 @@ export async function putObject(
   const { change, instance, client } = put;
   const verdicts = await testPreconditions(scope, instance);
   const config = await validConfig(scope, instance, client);
-  const { value, empty } =
+  const { value, empty } = await context.actions.owingActions(change.address, async () =>
     change.action === "update"
-      ? await update(context, put, config)
-      : { value: await create(context, put, config, deposeAs), empty: false };
+      ? update(context, put, config)
+      : { value: await create(context, put, config, deposeAs), empty: false },
+  );
   await testPostconditions(scope, instance, value, verdicts);
   objects.results.set(change.address.id, value);
   return empty ? "empty" : "done";

@@ -1,7 +1,14 @@
 import type { Address } from "../../language/addresses/address.ts";
 import type { Value } from "../../language/values/value.ts";
 import type { Intent, Recorder } from "../../state/recorder.ts";
-import { noObjects, type State, type StoredInstance, type StoredObject, withObject } from "../../state/state.ts";
+import {
+  noObjects,
+  type State,
+  type StoredInstance,
+  type StoredObject,
+  type UnfinishedAction,
+  withObject,
+} from "../../state/state.ts";
 import type { Change } from "../plan/plan.ts";
 
 export type ObjectWrite = {
@@ -49,6 +56,10 @@ export class WorkingState {
   /** Completes a journal record from `begin`, for a provider call that changed nothing. */
   settle(intent: number): Promise<void> {
     return this.#watch(this.#recorder.commit([], intent));
+  }
+
+  noteActions(set: readonly UnfinishedAction[], clear: readonly string[]): Promise<void> {
+    return this.#watch(this.#recorder.commit([{ kind: "actions", set, clear }]));
   }
 
   write({ address, provider }: Change, { object, deposed: key, deposeAs, settles }: ObjectWrite): Promise<void> {

@@ -2,6 +2,7 @@
 // has a cause, and all that has a cause is in the plan. It shares no code for moves, selection or order with the
 // planner, so that one mistake cannot hide in both. It asks no provider about an object, so what only a provider can
 // say is taken from the plan. docs/architecture.md lists those parts.
+
 import type { Address } from "../../language/addresses/address.ts";
 import type { State } from "../../state/state.ts";
 import { currentChanges, type Plan } from "../plan/plan.ts";
@@ -14,6 +15,7 @@ import { deferralFaults, deferralTest } from "./deferrals.ts";
 import { dependentFaults } from "./dependents.ts";
 import { evaluateAgain } from "./evaluation.ts";
 import { importFaults } from "./imports.ts";
+import { invocationFaults } from "./invocations.ts";
 import { movedInstances } from "./moves.ts";
 import { operationFaults } from "./operations.ts";
 import { orderFaults } from "./order.ts";
@@ -62,6 +64,7 @@ export async function planFaults(plan: Plan, run: Run, state: State, request?: P
     ...(await dependentFaults(context, run)),
     ...unreadFaults(context),
     ...actionFaults(context),
+    ...(await invocationFaults(context)),
     ...importFaults(context),
     ...outputFaults(context),
     ...malformed,

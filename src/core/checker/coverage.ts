@@ -112,7 +112,7 @@ function* omissionFaults(
     if (omission.reason !== reason) yield `${omittedId(omission)} is left out for the wrong reason`;
   }
   for (const [id, { address, movedFrom }] of stored) {
-    if (address.block.mode !== "managed") continue;
+    if (address.block.mode !== "managed" || plan.selection.kind === "action") continue;
     if (!selected.has(address) && !omitted.has(id)) yield `the stored instance ${id} is left out in silence`;
     if (movedFrom && !hasOnly && !(selected.isAskedFor(movedFrom) && selected.isAskedFor(address))) {
       yield `the selection does not cover the move of ${movedFrom.id} to ${id}`;

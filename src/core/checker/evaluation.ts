@@ -32,6 +32,8 @@ export type Evaluation = {
   /** The same for the instances that the plan omits. */
   readonly omittedTriggers: ReadonlyMap<string, readonly Trigger[]>;
   readonly outputs: ReadonlyMap<string, Value>;
+  /** For whatever else has to be evaluated with the plan's values. */
+  readonly scope?: Scope;
 };
 
 const NOTHING: Evaluation = {
@@ -151,7 +153,7 @@ export async function evaluateAgain(
     // Without changes to account for, a refresh-only plan has only its outputs to prove.
     if (plan.mode !== "normal") break;
     const wanted = [...members.values()].filter(
-      (node) => "block" in node && node.kind !== "provider" && selected.mayHave(node.block),
+      (node) => "block" in node && node.kind !== "provider" && node.kind !== "action" && selected.mayHave(node.block),
     );
     for (const frame of await scope.framesOf(tree)) {
       for (const node of wanted) await scope.attempt(() => visit(node, frame));
@@ -177,5 +179,5 @@ export async function evaluateAgain(
     const isExact = [...(run.configuration.reach.get(node)?.keys() ?? [])].every((block) => !inexact.has(block));
     if (value && isExact) outputs.set(node.output.name, value);
   }
-  return { expansions: scope.expansions, imports, triggers, omittedTriggers, outputs };
+  return { expansions: scope.expansions, imports, triggers, omittedTriggers, outputs, scope };
 }

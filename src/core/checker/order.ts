@@ -2,10 +2,12 @@
 // This starts from each single operation, lists what the rules require of it, and looks for the edge that ensures it.
 // For the create of vm[0], whose block uses net, O1 requires a wait for every put of net: an edge from the only one, or
 // from a barrier that waits for them all. A requirement that is not met needs a waiver whose opposing path is real.
+
 import type { ReferenceGraph } from "../../config/node.ts";
 import { enclosingIds, modulePathId } from "../../language/addresses/address.ts";
 import type { Group, OrderPhase, Plan, Waiver } from "../plan/plan.ts";
 import { objectAt } from "./context.ts";
+import { invocationOrderFaults } from "./invocations.ts";
 import { flaggedBlocks, latenessOf, usedBy } from "./lateness.ts";
 import { type CheckedGroup, type OrderedOperation, Precedence } from "./precedence.ts";
 import type { Uses } from "./uses.ts";
@@ -47,6 +49,7 @@ function isJustified(
 ): boolean {
   const blockAt = (index: number | undefined): string | undefined => {
     const operation = operations[index ?? -1];
+    if (operation?.kind === "invoke") return undefined;
     return operation && ("group" in operation ? operation.group.block : changes[operation.change]?.address.block.id);
   };
   const isChain = opposing.every((index, at) => at === 0 || precedence.waitsDirectly(index, opposing[at - 1] ?? -1));
@@ -101,8 +104,10 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
       yield `the waiver of ${waiver.rule} between ${waiver.first.block} and ${waiver.second.block} has no opposing path`;
   }
   yield* withinInstances(ordered, precedence);
+  yield* invocationOrderFaults(plan, graph.actions, uses, precedence);
+  const invoking = plan.operations.flatMap(({ kind }, index) => (kind === "invoke" ? { index } : []));
   for (const index of last)
-    if (ordered.some((one) => !precedence.waitsDirectly(index, one.index)))
+    if ([...ordered, ...invoking].some((one) => !precedence.waitsDirectly(index, one.index)))
       yield `O7: a check's data source is not read last`;
 
   const modulePaths = new Map(

@@ -60,7 +60,7 @@ export class Precedence {
   }
 
   /** Whether an operation waits for all of a group. */
-  follows({ index }: OrderedOperation, group: CheckedGroup): boolean {
+  follows({ index }: Pick<OrderedOperation, "index">, group: CheckedGroup): boolean {
     const end = this.#barrier("end", group);
     return (
       this.waitsDirectly(index, end) || (this.#starts.get(index)?.some((own) => this.waitsDirectly(own, end)) ?? false)

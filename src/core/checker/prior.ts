@@ -134,8 +134,13 @@ function* sectionFaults(state: State, prior: State): Generator<string> {
     const isKept = a && b && a.sensitive === b.sensitive && identical(a.value, b.value);
     if (!isKept) yield `the plan starts from another output.${name} than the state has`;
   }
-  const spellNotes = ({ notes: { inDoubt, partialApply } }: State): string =>
-    JSON.stringify([inDoubt.map(({ address }) => address.id).sort(), partialApply?.at, partialApply?.selection]);
+  const spellNotes = ({ notes: { inDoubt, partialApply, unfinishedActions } }: State): string =>
+    JSON.stringify([
+      inDoubt.map(({ address }) => address.id).sort(),
+      partialApply?.at,
+      partialApply?.selection,
+      unfinishedActions?.map(({ id }) => id),
+    ]);
   if (spellNotes(prior) !== spellNotes(state)) yield "the plan starts from other notes than the state has";
 }
 

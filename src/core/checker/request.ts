@@ -2,7 +2,7 @@ import type { Address } from "../../language/addresses/address.ts";
 import { matchesAddress, matchesBlock } from "../../language/addresses/match.ts";
 import { parseAddress } from "../../language/addresses/parse.ts";
 import { parseSelector, type Selector } from "../../language/addresses/selector.ts";
-import { addressesFor, criteriaOf, dependentsIn, isReplace } from "../plan/plan.ts";
+import { addressesFor, criteriaOf, dependentsIn, invokedBy, isReplace } from "../plan/plan.ts";
 import type { PlanRequest } from "../plan/request.ts";
 import type { CheckContext } from "./context.ts";
 
@@ -31,6 +31,7 @@ export function* requestFaults(context: CheckContext, request: PlanRequest | und
   const isAsRequested =
     !request ||
     (mode === request.mode &&
+      invokedBy(selection) === request.invoke?.id &&
       (request.allowDeferral || !deferrals) &&
       sameTexts(addressesFor(selection, "target"), textsOf(request.targets)) &&
       sameTexts(addressesFor(selection, "exclude"), textsOf(request.excludes)) &&

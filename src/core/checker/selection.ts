@@ -14,6 +14,7 @@ import type { GraphNode, ReferenceGraph } from "../../config/node.ts";
 import type { Address, Block } from "../../language/addresses/address.ts";
 import type { BlockSet } from "../../language/addresses/block-set.ts";
 import { matchesAddress, matchesBlock } from "../../language/addresses/match.ts";
+import { parseActionAddress } from "../../language/addresses/parse.ts";
 import { parseSelector, type Selector } from "../../language/addresses/selector.ts";
 import type { State } from "../../state/state.ts";
 import { addressesFor, type Criterion, type Plan, type Selection } from "../plan/plan.ts";
@@ -62,8 +63,17 @@ function matcherOf(selection: Selection, flag: Criterion["flag"]) {
   };
 }
 
+function usedByAction(action: GraphNode | undefined): Selected {
+  const reached = breadthFirstSearch(action ? [action] : [], ({ edges }) => edges.map(({ to }) => to));
+  const ids = new Set(Array.from(reached.keys(), ({ id }) => id));
+  const has = ({ block }: Address): boolean => ids.has(block.id);
+  return { has, isAskedFor: has, isExcluded: no, mayFollow: no, mayHave: ({ id }) => ids.has(id) };
+}
+
 export function selectedBy({ selection, mode }: Plan, graph: ReferenceGraph, stored: State["instances"]): Selected {
   if (selection.kind === "everything") return EVERYTHING;
+  if (selection.kind === "action")
+    return usedByAction(graph.actions.get(parseActionAddress(selection.address).block.id));
   const destroying = mode === "destroy";
   const target = matcherOf(selection, "target");
   const exclude = matcherOf(selection, "exclude");
@@ -84,16 +94,21 @@ export function selectedBy({ selection, mode }: Plan, graph: ReferenceGraph, sto
   const addresses = Array.from(stored.values(), ({ address }) => address);
   const blocks = [...graph.resources.values(), ...addresses].map(({ block }) => block);
 
+  const needed = new Map(used);
+  for (const [id, triggers] of graph.triggers) {
+    const owner = graph.resources.get(id) ?? id;
+    needed.set(owner, [...(used.get(owner) ?? []), ...triggers]);
+  }
   // A targeted destroy starts only from objects that exist, so that a mistyped key destroys no dependent.
   const isBrought = destroying
     ? search(
         addresses.filter(target.address).map(({ block }) => block),
         users,
       )
-    : search(blocks.filter(target.block), used);
+    : search(blocks.filter(target.block), needed);
   const isDropped = search(blocks.filter(exclude.block), destroying ? used : users);
   const managed = new Set(blocks.filter((block) => block.mode === "managed").map(vertexOf));
-  const isNear = search(destroying ? [] : blocks.filter(only.block), used, (vertex) => !managed.has(vertex));
+  const isNear = search(destroying ? [] : blocks.filter(only.block), needed, (vertex) => !managed.has(vertex));
   // Outside a destroy, a block that a target names is limited to the instances that are named.
   const isWhole = (block: Block): boolean =>
     !(target.isGiven || only.isGiven) ||
@@ -124,6 +139,7 @@ export function makesMoves(
   moved: ReadonlyMap<string, MovedInstance>,
   uses: Uses,
 ): boolean {
+  if (plan.selection.kind === "action") return false;
   const only = matcherOf(plan.selection, "only");
   if (!only.isGiven) return true;
   const target = matcherOf(plan.selection, "target");

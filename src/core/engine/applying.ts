@@ -18,7 +18,7 @@ import type { RunOptions, WorkspaceOptions } from "./options.ts";
  */
 function notesAtStart(plan: Plan): Notes {
   const { prior, selection, operations } = plan;
-  if (selection.kind === "everything" || operations.length === 0) return prior.notes;
+  if (selection.kind !== "partial" || operations.length === 0) return prior.notes;
   const flags = selectionFlagsOf(selection);
   return { ...prior.notes, partialApply: { at: new Date().toISOString().replace(/\.\d+Z$/, "Z"), selection: flags } };
 }

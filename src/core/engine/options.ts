@@ -76,6 +76,8 @@ export type PlanOptions = RunOptions & {
   /** Why a partial plan is called for. The plan carries it. */
   readonly incident?: string | undefined;
   readonly replace?: readonly string[] | undefined;
+  /** The action to invoke. The plan then only refreshes what that uses. */
+  readonly invoke?: string | undefined;
   /** In place of the files on disk, to try an edit before it is made. */
   readonly sources?: Sources | undefined;
   /** The plans of other roots that will be applied first. See upstream.ts. */

@@ -1,6 +1,6 @@
 import { failure } from "../../base/diagnostic.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
-import { addressesFor, dependentsIn, hasEffect, type Plan } from "../plan/plan.ts";
+import { addressesFor, dependentsIn, hasEffect, invokedBy, type Plan } from "../plan/plan.ts";
 import type { Engine } from "./engine.ts";
 import type { RunOptions } from "./options.ts";
 
@@ -18,6 +18,7 @@ export async function verify(
     ...options,
     variables: [...(options.variables ?? []), ...saved],
     mode: applied.mode,
+    invoke: invokedBy(applied.selection),
     allowDeferral: applied.deferrals !== undefined,
     targets: addressesFor(applied.selection, "target"),
     excludes: addressesFor(applied.selection, "exclude"),

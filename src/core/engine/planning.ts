@@ -16,6 +16,7 @@ import { Redactor } from "../../secrets/redactor.ts";
 import { doubtWarning } from "../../state/doubts.ts";
 import { withGuessedCopies } from "../../state/guess-copies.ts";
 import type { State } from "../../state/state.ts";
+import { unfinishedWarning } from "../../state/unfinished-actions.ts";
 import { changedDataOf } from "../explain/changed-data.ts";
 import { rememberedDrift } from "../explain/outside/hotfixes.ts";
 import type { BackendSpec, Plan } from "../plan/plan.ts";
@@ -112,6 +113,7 @@ export async function planWith(
     upstream: upstreamReader(workspaceOptions, prepared.loaded.encryption, options),
   };
   state.notes.inDoubt.map(doubtWarning).forEach(warningSender(options.onEvent));
+  state.notes.unfinishedActions?.map(unfinishedWarning).forEach(warningSender(options.onEvent));
   const planTime = new Date(Math.floor(Date.now() / 1000) * 1000);
   const runFor = (loaded: LoadedConfiguration): EngineRun => runOf(loaded, pool, options, { variables, planTime });
   const { stopwatch } = options;
@@ -129,7 +131,11 @@ export async function planWith(
   await validate(run, { asksProviders: false });
   stopwatch?.lap("validate");
   const toRefresh =
-    isPartial(request) || request.minimalRefresh ? undefined : request.refresh ? managedObjectCount(state) : 0;
+    isPartial(request) || request.invoke || request.minimalRefresh
+      ? undefined
+      : request.refresh
+        ? managedObjectCount(state)
+        : 0;
   const { plan: made, errors } = await makePlan(run, state, request, progressOf(countingRefreshes(toRefresh, options)));
 
   const { host, invokedFrom } = run.workspaceContext;

@@ -7,8 +7,12 @@ import type { RunOptions } from "./options.ts";
 function redactedEvent(event: RunEvent, redactor: Redactor): RunEvent {
   if (event.kind === "warning") return { ...event, diagnostic: redactor.diagnostic(event.diagnostic) };
   const address = shownAddress(event.address, redactor.keys);
-  if (event.kind !== "provisioner-output") return address === event.address ? event : { ...event, address };
-  return { ...event, address, line: redactor.text(event.line, event.address.id) };
+  const trigger = event.trigger && { ...event.trigger, resource: shownAddress(event.trigger.resource, redactor.keys) };
+  const shown = address === event.address && !trigger ? event : { ...event, address, trigger };
+  if ("line" in shown) return { ...shown, line: redactor.text(shown.line, event.address.id) };
+  return shown.kind === "finished" && shown.error
+    ? { ...shown, error: redactor.text(shown.error, event.address.id) }
+    : shown;
 }
 
 /**

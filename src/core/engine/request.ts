@@ -1,12 +1,35 @@
 import { failure } from "../../base/diagnostic.ts";
+import { parseActionAddress } from "../../language/addresses/parse.ts";
 import { parseSelector, type Selector } from "../../language/addresses/selector.ts";
 import type { PlanRequest } from "../plan/request.ts";
 import type { PlanOptions } from "./options.ts";
 
 const selectorsOf = (texts: readonly string[] = []): Selector[] => [...new Set(texts)].map(parseSelector);
 
+/** As in Terraform, a plan that invokes an action is refresh-only, even if it does not refresh. */
+function invokeRequest(address: string, options: PlanOptions): PlanRequest {
+  const { mode, targets, excludes, only, replace, withDependents, minimalRefresh, refresh = true } = options;
+  const given = {
+    "-destroy": mode === "destroy",
+    "-target": targets?.length,
+    "-exclude": excludes?.length,
+    "-only": only?.length,
+    "-replace": replace?.length,
+    "-with-dependents": withDependents,
+    "-minimal-refresh": minimalRefresh,
+  };
+  const [conflict] = Object.entries(given).find(([, isGiven]) => isGiven) ?? [];
+  if (conflict)
+    throw failure(
+      "invalid-combination-of-arguments",
+      `-invoke runs one action and changes no object. Drop ${conflict}.`,
+    );
+  return { ...requestOf({ mode: "refresh-only" }), refresh, invoke: parseActionAddress(address) };
+}
+
 /** Parses the addresses in the options, and refuses the options that contradict one another. */
 export function requestOf(options: PlanOptions): PlanRequest {
+  if (options.invoke !== undefined) return invokeRequest(options.invoke, options);
   const { mode = "normal", refresh = true, minimalRefresh = false, withDependents = false } = options;
   const allowDeferral = (options.allowDeferral ?? false) && mode === "normal";
   const [targets, excludes] = [selectorsOf(options.targets), selectorsOf(options.excludes)];

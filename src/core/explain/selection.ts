@@ -56,7 +56,9 @@ export function pulledIn(
   const destroying = request.mode === "destroy";
   if (destroying) for (const node of graph.nodes) for (const { to } of node.edges) append(users, to, node);
   const starts = [...matched].flatMap((block): GraphNode | [] => graph.resources.get(block) ?? []);
-  const reachedFrom = breadthFirstSearch(starts, (node) => (destroying ? (users.get(node) ?? []) : referentsOf(node)));
+  const reachedFrom = breadthFirstSearch(starts, (node) =>
+    destroying ? (users.get(node) ?? []) : [...referentsOf(node), ...(graph.triggers.get(node.id) ?? [])],
+  );
 
   const linksTo = (block: string): Link[] => {
     const node = graph.resources.get(block);

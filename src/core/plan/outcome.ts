@@ -8,9 +8,11 @@ import type { State } from "../../state/state.ts";
 export type OperationStatus = "done" | "failed" | "blocked" | "empty";
 
 export type OperationOutcome = {
-  readonly kind: "create" | "update" | "read" | "check" | "forget" | "delete";
+  readonly kind: "create" | "update" | "read" | "check" | "forget" | "delete" | "invoke";
   readonly address: Address;
   readonly deposed: string | undefined;
+  /** For an invocation, the instance that triggers it. */
+  readonly triggeredBy?: Address | undefined;
   readonly status: OperationStatus;
 };
 

@@ -1,4 +1,5 @@
 import { present } from "../../base/diagnostic.ts";
+import type { TriggerEvent } from "../../config/module.ts";
 import {
   type Address,
   type Block,
@@ -114,6 +115,24 @@ export type OutputChange = {
   readonly sensitive: boolean;
 };
 
+/** The element of an `action_trigger` that invokes an action: its `block` among the triggers, and its `position` there. */
+export type InvocationTrigger = {
+  readonly resource: Address;
+  readonly event: TriggerEvent;
+  readonly block: number;
+  readonly position: number;
+};
+
+/** One run of an action. */
+export type Invocation = {
+  readonly address: Address;
+  readonly provider: ProviderRef;
+  /** Marked like the value of a change. A write-only argument is null. */
+  readonly config: Value;
+  /** Absent under `-invoke`. */
+  readonly trigger?: InvocationTrigger | undefined;
+};
+
 /** Puts are creates, updates, reads and checks. A delete is early or late. See docs/ordering.md. */
 export type OrderPhase = "early" | "put" | "late";
 
@@ -126,11 +145,12 @@ export type Group = {
   readonly like?: number | undefined;
 };
 
-/** `change` indexes `Plan.changes`, and `after` holds indexes of earlier operations. */
+/** `change` and `invocation` index the plan's lists, and `after` holds indexes of earlier operations. */
 export type Operation = { readonly after: readonly number[] } & (
   | { readonly kind: "create"; readonly change: number; readonly deposeAs?: string | undefined }
   | { readonly kind: "update" | "read" | "check" | "forget"; readonly change: number }
   | { readonly kind: "delete"; readonly change: number; readonly late: boolean; readonly deposed?: string | undefined }
+  | { readonly kind: "invoke"; readonly invocation: number }
   /** Does nothing. A group waits for its `start`, and its `end` waits for the group, so N after M is N + M edges. */
   | { readonly kind: "start" | "end"; readonly group: Group }
 );
@@ -171,7 +191,9 @@ export type Selection =
       readonly pulledIn: ReadonlyMap<string, readonly Link[]>;
       /** The ids of the instances that `-with-dependents` added. Absent without that flag. */
       readonly dependents?: readonly string[] | undefined;
-    };
+    }
+  /** The action that `-invoke` names, and what it uses. Such a plan is refresh-only, and lists no omissions. */
+  | { readonly kind: "action"; readonly address: string };
 
 /** Something that cannot be planned yet, and that makes all that needs it wait for a later round. */
 export type Deferral = {
@@ -266,7 +288,17 @@ export type Plan = {
   readonly unread?: Unread | undefined;
   /** Why a partial plan is called for. Guard and the audit log take it from here, unless they are given another. */
   readonly incident?: string | undefined;
+  /** Those of one instance stand together, in the order in which they run. Absent if there are none. */
+  readonly invocations?: readonly Invocation[] | undefined;
 };
+
+/** The address that `-invoke` was given. */
+export const invokedBy = (selection: Selection): string | undefined =>
+  selection.kind === "action" ? selection.address : undefined;
+
+/** Such as `action.a.b (triggered by c.d)`. */
+export const invocationName = ({ address, trigger }: Pick<Invocation, "address" | "trigger">): string =>
+  `${address.id} (triggered by ${trigger?.resource.id ?? "CLI"})`;
 
 export const isReplace = (action: Action): action is Replacement =>
   action === "delete-then-create" || action === "create-then-delete" || action === "create-then-forget";
@@ -328,7 +360,7 @@ export const hasEffect = ({ action, importing, movedFrom }: Change): boolean =>
 
 /** Whether there is anything to apply, which is what `-detailed-exitcode` reports. */
 export function hasChanges(plan: Plan): boolean {
-  if (plan.outputs.some(({ action }) => action !== "no-op")) return true;
+  if (plan.invocations || plan.outputs.some(({ action }) => action !== "no-op")) return true;
   if (plan.mode === "refresh-only") return plan.drift.length > 0;
   return plan.changes.some(hasEffect);
 }

@@ -1,3 +1,4 @@
+import type { Address } from "../../language/addresses/address.ts";
 import type { Selector } from "../../language/addresses/selector.ts";
 import type { Value } from "../../language/values/value.ts";
 import type { PlanMode } from "./plan.ts";
@@ -15,6 +16,8 @@ export type PlanRequest = {
   readonly only: readonly Selector[];
   readonly withDependents: boolean;
   readonly replace: readonly Selector[];
+  /** For `-invoke`. Without a key it stands for all the instances of the action. */
+  readonly invoke?: Address | undefined;
   /** For `-after`: takes the arguments of a terraform_remote_state, and gives the outputs that another plan will change. */
   readonly upstream?: ((config: Value) => Promise<Value | undefined>) | undefined;
 };

@@ -5,13 +5,15 @@
 //
 // Rules are applied to groups of operations, not to pairs, so N instances after M instances cost N + M edges. An edge
 // that may be waived is only collected here, and schedule.ts adds it unless it would close a cycle.
+
 import { present } from "../../base/diagnostic.ts";
 import { groupBy } from "../../base/maps.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import { enclosingIds, modulePathId } from "../../language/addresses/address.ts";
 import { noBlocks } from "../../language/addresses/block-set.ts";
 import { providerBlockId } from "../../language/addresses/provider.ts";
-import { type Change, isReplace, type Operation, type OrderPhase, type Waiver } from "../plan/plan.ts";
+import { type Change, type Invocation, isReplace, type Operation, type OrderPhase, type Waiver } from "../plan/plan.ts";
+import { orderInvocations } from "./invocation-order.ts";
 import { followsConfiguration, lateDeletes, type OrderingInputs, objectOf } from "./lateness.ts";
 import { endOf, type GroupIndex, indexGroups, type OperationGroup, startOf } from "./operation-groups.ts";
 import { type ChangeVertex, verticesOf } from "./operations.ts";
@@ -23,6 +25,7 @@ export type Ordering = OrderingInputs & {
   retests(change: Change): boolean;
   /** The blocks that deferred objects use. */
   readonly inUse: ReadonlySet<string>;
+  readonly invocations: readonly Invocation[];
 };
 
 /** A cohort is the operations that the rules treat alike: one block, phase, module instance and stored dependency list. */
@@ -131,11 +134,12 @@ export function order(ordering: Ordering, planned: readonly Change[]): Ordered {
     operation.kind === "read" &&
     ordering.configuration.graph.resources.get(change.address.block.id)?.resource.check !== undefined;
   const ordered = all.filter((vertex) => vertex.phase && !isLast(vertex));
-  for (const vertex of all.filter(isLast)) for (const other of ordered) vertex.after.add(other);
-
   const groups = indexGroups(ordered);
+  const invoking = orderInvocations(ordering.configuration, ordering.invocations, ordered, groups);
+  for (const vertex of all.filter(isLast)) for (const other of [...ordered, ...invoking]) vertex.after.add(other);
+
   const waivable: WaivableEdge[] = [];
   orderWithinInstances(ordered);
   for (const cohort of cohortsOf(ordering, ordered)) orderCohort(ordering, cohort, groups, waivable);
-  return { changes, ...schedule(all, waivable) };
+  return { changes, ...schedule([...all, ...invoking], waivable) };
 }

@@ -5,7 +5,7 @@ import type { ProviderRef } from "../../language/addresses/provider.ts";
 import { compareText } from "../../language/values/text.ts";
 import type { Value } from "../../language/values/value.ts";
 import { noObjects, type StoredInstance, type StoredObject, withObject } from "../../state/state.ts";
-import { type Change, isReplace, type ObjectAddress } from "../plan/plan.ts";
+import { type Change, type Invocation, isReplace, type ObjectAddress } from "../plan/plan.ts";
 import type { Moves } from "./moves.ts";
 
 const inOrder = (a: ObjectAddress, b: ObjectAddress): number =>
@@ -28,6 +28,7 @@ export class PlanBuilder {
   readonly reads = new Map<string, { readonly config?: Value; readonly value: Value }>();
   /** The instances whose current objects were not read again. */
   readonly unread = new Map<string, Address>();
+  invocations: readonly Invocation[] = [];
   #vanished: ObjectAddress[] = [];
   readonly #lastValues = new Map<string, Value>();
   /** The blocks that read outputs which another root has planned. */

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { compareAddresses } from "../../language/addresses/address.ts";
+import { type Address, compareAddresses } from "../../language/addresses/address.ts";
 import { matchesAddress, matchesBlock } from "../../language/addresses/match.ts";
 import { providerBlockId } from "../../language/addresses/provider.ts";
 import { parseSelector } from "../../language/addresses/selector.ts";
@@ -90,6 +90,8 @@ function unreadOf({ request, builder }: PlanContext): Plan["unread"] {
 
 const WHOLE: Pick<Plan, "selection" | "omissions"> = { selection: { kind: "everything" }, omissions: [] };
 
+const invoking = ({ id }: Address): typeof WHOLE => ({ selection: { kind: "action", address: id }, omissions: [] });
+
 /** With errors, the plan holds only what was decided before them. It can be shown, and nothing else. */
 export type PlanResult = { readonly plan: Omit<Plan, "basis">; readonly errors: readonly Diagnostic[] };
 
@@ -125,17 +127,21 @@ export async function makePlan(run: Run, state: State, request: PlanRequest, pro
       ? await inspectUnselected(planning)
       : undefined;
 
+  const { invocations } = builder;
   const retests = ({ address }: Change): boolean => {
     const node = graph.resources.get(address.block.id);
     return node !== undefined && scope.checks.statusOf(node, address.id) === "unknown";
   };
   const { changes, operations, waivers } = order(
-    { mode, blockDependencies, prior: builder.prior, configuration, retests, inUse },
+    { mode, blockDependencies, prior: builder.prior, configuration, retests, inUse, invocations },
     builder.changes(),
   );
   const deferred = defers ? await deferredParts(planning) : undefined;
-  const { selection, omissions: unselected } =
-    filter.isPartial && inspected ? await selectionAndOmissions(planning, changes, inspected, pendingMoves) : WHOLE;
+  const { selection, omissions: unselected } = request.invoke
+    ? invoking(request.invoke)
+    : filter.isPartial && inspected
+      ? await selectionAndOmissions(planning, changes, inspected, pendingMoves)
+      : WHOLE;
   const omissions = await withLosses(planning, changes, [...unselected, ...(deferred?.omissions ?? [])]);
   errors.push(...unconvertedMoves(omissions));
   const outputs = await outputChanges(planning, state);
@@ -162,6 +168,7 @@ export async function makePlan(run: Run, state: State, request: PlanRequest, pro
     outputs,
     operations,
     waivers,
+    ...(invocations.length > 0 && { invocations }),
     imports: outcomes,
     selection,
     omissions,

@@ -11,7 +11,7 @@ import { type SelectionFilter, selectionFilter } from "./selection.ts";
 
 /**
  * The selection, and the moves that the plan makes. With `-only` those are all or none: to move half of a resource or
- * a module would block the other half, which the next plan would then destroy.
+ * a module would block the other half, which the next plan would then destroy. `-invoke` makes none.
  */
 export function selectWithMoves(
   { configuration }: Run,
@@ -22,6 +22,8 @@ export function selectWithMoves(
 ): { filter: SelectionFilter; moves: Moves } {
   const select = ({ instances }: Moves): SelectionFilter =>
     selectionFilter(request, configuration, blockDependencies, instances);
+  const none = (): Moves => ({ instances: new Map(state.instances), origins: new Map() });
+  if (request.invoke) return { filter: select(none()), moves: none() };
   const filter = select(moves);
   if (!filter.isPartial || moves.origins.size === 0) return { filter, moves };
   if (request.only.length === 0) {
@@ -38,6 +40,5 @@ export function selectWithMoves(
     [...request.only, ...request.targets].some(({ pattern }) => matchesBlock(pattern, block));
   const ends = [...moves.origins].flatMap(([id, from]) => [from, moves.instances.get(id)?.address ?? from]);
   if (ends.some(({ block }) => concerns(block))) return { filter, moves };
-  const none: Moves = { instances: new Map(state.instances), origins: new Map() };
-  return { filter: select(none), moves: none };
+  return { filter: select(none()), moves: none() };
 }

@@ -21,6 +21,7 @@ import type { State } from "../../state/state.ts";
 import { referentsOf } from "../explain/references.ts";
 import { isPartial, type PlanRequest } from "../plan/request.ts";
 import type { BlockDependencies } from "./block-dependencies.ts";
+import { requestedAction } from "./invocations.ts";
 
 /** The instances that one flag lets into a plan. */
 type InstanceSet = {
@@ -93,6 +94,14 @@ function knownBlocks(
   return new Map(Array.from(blocks, (id) => [id, knows(id)]));
 }
 
+/** A target also brings what its actions use, even if they run after it. */
+function withTriggers(edges: Edges, { graph, reach }: Configuration): Edges {
+  const all = new Map(edges);
+  for (const [id, triggers] of graph.triggers)
+    all.set(id, [...(edges.get(id) ?? []), ...triggers.flatMap((node) => [...(reach.get(node)?.keys() ?? [])])]);
+  return all;
+}
+
 function reversed(edges: Edges): Edges {
   const back = new Map<string, string[]>();
   for (const [from, all] of edges) for (const to of all) append(back, to, from);
@@ -109,7 +118,8 @@ function reachedFrom(starts: readonly string[], edges: () => Edges): ReadonlyMap
 /** The data sources that some blocks use without a managed resource in between. Reading them changes nothing. */
 function dataSourcesOf(blocks: ReadonlySet<string>, { graph }: Configuration): InstanceSet {
   const isManaged = (node: GraphNode): boolean => node.kind === "resource" && node.block.mode === "managed";
-  const starts = [...blocks].flatMap((id) => graph.resources.get(id) ?? []).flatMap(referentsOf);
+  const users = [...blocks].flatMap((id): GraphNode[] => [graph.resources.get(id) ?? [], graph.triggers.get(id) ?? []].flat());
+  const starts = users.flatMap(referentsOf);
   const reached = [...breadthFirstSearch(starts, (node) => (isManaged(node) ? [] : referentsOf(node))).keys()];
   const found = new Set(reached.flatMap((node) => (node.kind === "resource" && !isManaged(node) ? node.id : [])));
   return wholeBlocks((block) => found.has(block));
@@ -124,7 +134,11 @@ export function selectionFilter(
   const dependents = new Set<string>();
   if (!isPartial(request)) {
     const no = (): boolean => false;
-    return { ...ALL, isPartial: false, targeted: new Set(), dependents, isTargeted: no, isExcluded: no, mayFollow: no };
+    const used = request.invoke && configuration.reach.get(requestedAction(configuration.graph, request.invoke));
+    const selected = used
+      ? { ...wholeBlocks((block) => used.has(block)), isPartial: true }
+      : { ...ALL, isPartial: false };
+    return { ...selected, targeted: new Set(), dependents, isTargeted: no, isExcluded: no, mayFollow: no };
   }
   const blocks = new Map<string, Block>(Array.from(configuration.graph.resources, ([id, { block }]) => [id, block]));
   for (const { address } of instances.values()) blocks.set(address.block.id, address.block);
@@ -140,7 +154,7 @@ export function selectionFilter(
   const starts = destroying
     ? [...new Set([...instances.values()].flatMap(({ address }) => (targets.has(address) ? address.block.id : [])))]
     : [...targets.blocks];
-  const brought = reachedFrom(starts, destroying ? neededBy : needs);
+  const brought = reachedFrom(starts, destroying ? neededBy : () => withTriggers(needs(), configuration));
   const dropped = reachedFrom([...excludes.blocks], destroying ? needs : neededBy);
 
   // A keyed target limits its block to those keys, even when the block is also reached. In a destroy that would

@@ -6,6 +6,7 @@ import { moduleInstance } from "../../language/addresses/address.ts";
 import { EPHEMERAL, reveal, unknownValue, type Value, withMarks } from "../../language/values/value.ts";
 import { checkReply, withSecrets } from "../../providers/lifecycle/problems.ts";
 import { marked } from "../../providers/lifecycle/stored.ts";
+import { actionInstance } from "../scope/action.ts";
 import { diagnosticContextFor, providerRepetition } from "../scope/configured-providers.ts";
 import { decodeBody } from "../scope/decode.ts";
 import { detachedFrame, type ModuleFrame } from "../scope/frame.ts";
@@ -45,6 +46,19 @@ async function validateResource(scope: Scope, node: NodeOf<"resource">, frame: M
     }
   }
   return withMarks(unknownValue(), node.block.mode === "ephemeral" ? EPHEMERAL : 0);
+}
+
+async function validateAction(scope: Scope, node: NodeOf<"action">, frame: ModuleFrame): Promise<void> {
+  const { providers } = scope.run;
+  const { source } = node.provider.ref;
+  const schema = providers.resource(source, node.block);
+  const diagnosticContext = diagnosticContextFor(scope, node.id, schema.block, node.action);
+  for (const element of (await scope.expand(node, frame, node.action.repetition)).elements) {
+    const instance = actionInstance(node, frame, element);
+    await scope.limited(instance.address, () =>
+      validConfig(scope, instance, { provider: providers.any(source), schema, diagnosticContext }),
+    );
+  }
 }
 
 async function validateProvider(
@@ -107,6 +121,7 @@ export async function validate(run: Run, { asksProviders }: ValidateOptions): Pr
     checkReferences(run, node);
     warnOfDeprecatedUses(run, node);
     if (node.kind === "provider") await validateProvider(scope, node, frame, asksProviders);
+    if (node.kind === "action") await validateAction(scope, node, frame);
     if (node.kind === "variable") warnOfDeprecatedInput(node, run.warn);
     if (node.kind === "variable") checkConstant(node);
     if (node.kind === "import") await validateImport(scope, node, frame, !asksProviders);

@@ -14,6 +14,7 @@ import { planData } from "./data.ts";
 import { dependentsOf } from "./dependents.ts";
 import { destroysUnseen, requireValid } from "./destroy.ts";
 import { expandImport } from "./imports.ts";
+import { requestedInvocations, triggeredInvocations } from "./invocations.ts";
 import { planManaged } from "./managed.ts";
 import { selectedOutputs } from "./outputs.ts";
 import { planOrphansAndDeposed } from "./removal.ts";
@@ -61,6 +62,7 @@ export function startWalk(
     builder.reads.set(id, { value });
     return value;
   };
+  const triggering: Instance[] = [];
   const planInstance = async (instance: Instance): Promise<Value> => {
     const { address } = instance;
     const plan = (): Promise<Value> =>
@@ -72,6 +74,7 @@ export function startWalk(
       if (dependents) await dependents.consider(instance);
       if (!filter.has(address)) return leaveOut(planning, instance);
     }
+    if (instance.node.resource.lifecycle.actionTriggers.length > 0) triggering.push(instance);
     return request.allowDeferral ? deferrals.attempt(address, address.block.id, plan) : plan();
   };
   const validated: [NodeOf<"variable">, ModuleFrame][] = [];
@@ -108,6 +111,8 @@ export function startWalk(
   const planAll = async (): Promise<void> => {
     await planSelected(planning);
     if (rehearsal) return;
+    if (request.invoke) builder.invocations = await requestedInvocations(planning, request.invoke);
+    else if (request.mode === "normal") builder.invocations = await triggeredInvocations(planning, triggering);
     for (const [node, frame] of validated) {
       if (frame.values.has(node)) await scope.attempt(() => requireValid(scope, node, frame));
     }

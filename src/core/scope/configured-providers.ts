@@ -76,8 +76,8 @@ export class ConfiguredProviders {
     this.#deferring = deferring;
   }
 
-  /** The configuration that serves one instance of a resource block. */
-  async refFor({ provider }: NodeOf<"resource">, place: ExpressionPlace): Promise<ProviderRef> {
+  /** The configuration that serves one instance of a resource or an action. */
+  async refFor({ provider }: NodeOf<"resource" | "action">, place: ExpressionPlace): Promise<ProviderRef> {
     const ref = getOrCreate(this.#refsAsStored, provider.ref, () => ({
       ...provider.ref,
       source: this.#scope.run.providers.sourceAsStored(provider.ref.source),
@@ -112,7 +112,12 @@ export class ConfiguredProviders {
     const { configuration, providers, mocks } = this.#scope.run;
     const node = configuration.graph.resources.get(address.block.id);
     const schema = providers.resource(ref.source, address.block);
-    const diagnosticContext = diagnosticContextFor(this.#scope, address.id, schema.block, node?.resource);
+    const diagnosticContext = diagnosticContextFor(
+      this.#scope,
+      address.id,
+      schema.block,
+      node?.resource ?? configuration.graph.actions.get(address.block.id)?.action,
+    );
     const tree = node?.tree ?? configuration.trees.get(modulePathId(address.block.module));
     const meta = tree?.module.providerMeta.size
       ? await this.#meta(ref, detachedFrame(tree, address.module))

@@ -71,11 +71,13 @@ export function ignoredBy({ resource }: NodeOf<"resource">): Ignored {
 /** The arguments of an instance, once its provider has validated them. */
 export async function validConfig(
   scope: Scope,
-  instance: Instance,
+  instance: ExpressionPlace & { readonly node: NodeOf<"resource" | "action">; readonly address: Address },
   { provider, schema, diagnosticContext }: Pick<ResourceClient, "provider" | "schema" | "diagnosticContext">,
 ): Promise<Value> {
-  const { mode, type, body } = instance.node.resource;
-  const isKept = mode === "managed" || mode === "data";
+  const { node } = instance;
+  const { mode, type } = node.block;
+  const { body } = node.kind === "action" ? node.action : node.resource;
+  const isKept = mode === "managed" || mode === "data" || mode === "action";
   const place = isKept ? instance : { ...instance, unplanned: true };
   const config = await scope.evaluate(place, (context) => decodeBody(body, schema.block, context));
   requireNothingSkipped(config, instance.address.id);
@@ -84,7 +86,7 @@ export async function validConfig(
     !isKept || !(config.deepMarks & EPHEMERAL) ? [] : markedPaths(withoutWriteOnly(schema.block, config), EPHEMERAL);
   if (stored.length > 0) {
     const detail = (name: string): string =>
-      `"${name}" is kept in the state, so it cannot take an ephemeral value. Only a write-only argument can.`;
+      `"${name}" is kept in the ${mode === "action" ? "plan" : "state"}, so it cannot take an ephemeral value. Only a write-only argument can.`;
     throw new Failure(
       stored.map((path) =>
         error("invalid-use-of-ephemeral-value", detail(formatPath(path).slice(1)), diagnosticContext.locate(path)),

@@ -154,6 +154,9 @@ export async function computeNode(scope: Scope, node: GraphNode, frame: ModuleFr
     }
     case "check":
       return testCheck(scope, node, frame);
+    case "action":
+      return void (await scope.expand(node, frame, node.action.repetition));
+    case "trigger":
     case "provider":
     case "import":
       return;

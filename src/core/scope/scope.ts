@@ -248,7 +248,8 @@ export class Scope {
     const isSecret = ((elements[0]?.name.marks ?? 0) & COPIED) !== 0;
     if (kind !== "for_each" || (!isSecret && redactor.keys.size === 0)) return;
     for (const { key } of elements) {
-      if (node.kind === "resource") redactor.learnKey(keyedStep(node.block.type, node.block.name, key), isSecret);
+      if (node.kind === "resource" || node.kind === "action")
+        redactor.learnKey(keyedStep(node.block.type, node.block.name, key), isSecret);
       if (node.kind === "expansion") redactor.learnKey(keyedStep("module", node.call.name, key), isSecret);
     }
   }

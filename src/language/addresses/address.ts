@@ -4,7 +4,7 @@ import { compareText } from "../values/text.ts";
 
 /** An index under `count`, a key under `for_each`, and otherwise null. */
 export type Key = string | number | null;
-export type Mode = "managed" | "data" | "ephemeral" | "list";
+export type Mode = "managed" | "data" | "ephemeral" | "list" | "action";
 
 /** The names of the calls that lead to a module; empty for the root. */
 export type ModulePath = readonly string[];
@@ -12,7 +12,7 @@ export type ModulePath = readonly string[];
 /** `keys` has one entry for each name in `path`. Every `id` is the address as Terraform prints it. */
 export type ModuleInstance = { readonly path: ModulePath; readonly keys: readonly Key[]; readonly id: string };
 
-/** A resource block, without any keys. */
+/** A resource or action block, without any keys. */
 export type Block = {
   readonly module: ModulePath;
   readonly mode: Mode;

@@ -1,4 +1,4 @@
-import { diagnosticsOf, type Failure, failure } from "../../base/diagnostic.ts";
+import { diagnosticsOf, type Failure, failure, Problems } from "../../base/diagnostic.ts";
 import type { Range } from "../../base/source.ts";
 import { parseExpression } from "../syntax/parse.ts";
 import type { Traversal, TraversalStep } from "../syntax/tree.ts";
@@ -26,7 +26,8 @@ export function keyOfStep(step: TraversalStep | undefined): Exclude<Key, null> |
   return undefined;
 }
 
-export function patternOf({ root, steps, range }: Traversal): Pattern {
+/** `action` starts the name of an action only where one is `wanted`. Anywhere else it could be a type of resource. */
+export function patternOf({ root, steps, range }: Traversal, wanted?: "action"): Pattern {
   const rest: TraversalStep[] = [{ kind: "attribute", name: root, range }, ...steps];
   const startsWith = (word: string): boolean => rest[0]?.kind === "attribute" && rest[0].name === word;
   const name = (what: string): string => {
@@ -47,7 +48,7 @@ export function patternOf({ root, steps, range }: Traversal): Pattern {
     calls.push({ name: name("a module name"), key: key() });
   }
   if (rest.length === 0) return { calls };
-  const mode = startsWith("data") ? "data" : startsWith("ephemeral") ? "ephemeral" : "managed";
+  const mode = (wanted ? [wanted] : (["data", "ephemeral"] as const)).find(startsWith) ?? "managed";
   if (mode !== "managed" || startsWith("resource")) rest.shift();
   const resource = { mode, type: name("a resource type"), name: name("a resource name"), key: key() } as const;
   if (rest.length > 0) throw invalid("Nothing may follow the resource and its key.", range);
@@ -55,10 +56,10 @@ export function patternOf({ root, steps, range }: Traversal): Pattern {
 }
 
 /** Parses text from a command line or a stored file. The failure has no range, and quotes the text instead. */
-export function parsePattern(text: string): Pattern {
+export function parsePattern(text: string, wanted?: "action"): Pattern {
   try {
     const expression = parseExpression({ name: "<address>", text });
-    if (expression.kind === "traversal") return patternOf(expression);
+    if (expression.kind === "traversal") return patternOf(expression, wanted);
   } catch (caught) {
     diagnosticsOf(caught);
   }
@@ -85,6 +86,15 @@ export function parseAddress(text: string): Address {
   const address = addressOfPattern(parsePattern(text));
   if (!address) throw failure("invalid-address", `${text} names a module, and a resource instance is needed here.`);
   return address;
+}
+
+/** An action, or one instance of it. */
+export function parseActionAddress(text: string): Address {
+  const pattern = new Problems().attempt(() => parsePattern(text, "action"));
+  const address = pattern && addressOfPattern(pattern);
+  if (address?.block.mode === "action") return address;
+  const examples = 'action.aws_lambda_invoke.warm or module.app.action.local_command.run["a"]';
+  throw failure("invalid-address", `${JSON.stringify(text)} is not the address of an action, such as ${examples}.`);
 }
 
 const PLAIN_CALL = /(?:^|\.)module\.([A-Za-z_][\w-]*)(?:\[(\d{1,9})\]|\["([\w .:/-]*)"\])?/gy;

@@ -27,6 +27,7 @@ function schemasWith(data: ResourceSchema): ProviderSchemas {
     data: new Map([["terraform_remote_state", remoteStateSchema]]),
     ephemeral: new Map(),
     list: new Map(),
+    action: new Map(),
   };
   return {
     configuration: blockSchema({}),
@@ -35,8 +36,6 @@ function schemasWith(data: ResourceSchema): ProviderSchemas {
     movesState: true,
     resource: (mode, type) => types[mode].get(type),
     resourceTypes: (mode) => [...types[mode].keys()],
-    action: () => undefined,
-    actionTypes: () => [],
     function: () => undefined,
     functionNames: () => [],
   };
@@ -130,7 +129,6 @@ const builtIn = (data: ResourceSchema, readRemoteState: ReadRemoteState, stoppin
   open: noEphemerals,
   renew: noEphemerals,
   release: noEphemerals,
-  validateAction: noActions,
   planAction: noActions,
   invoke: noActions,
   call: async (name) => ({ error: `the built-in provider has no function "${name}"` }),

@@ -111,8 +111,9 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
   }
 
   async function actionRequest(type: string, config: Revealed) {
-    const schema = present((await schemas()).action(type), `the schema of the action ${type}`);
-    return { type, config: toWire(config, schema.type), capabilities };
+    const { block } = await schemaOf("action", type);
+    // An invocation belongs to the change that triggers it, so it cannot wait for a later round alone.
+    return { type, config: toWire(config, block.type), capabilities: { ...capabilities, deferralAllowed: false } };
   }
 
   async function validateList(type: string, block: Revealed): Promise<ProviderReply> {
@@ -259,9 +260,6 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
     renew: (type, lease) => exchange(connection, wire.RENEW, { type, private: lease.private }, leaseFromWire),
 
     release: (type, lease) => exchange(connection, wire.RELEASE, { type, private: lease.private }, nothing),
-
-    validateAction: async (type, config) =>
-      exchange(connection, wire.VALIDATE_ACTION, await actionRequest(type, config), nothing),
 
     planAction: async (type, config) =>
       exchange(connection, wire.PLAN_ACTION, await actionRequest(type, config), nothing),

@@ -173,6 +173,7 @@ export function lazySchemas(
     data: onFirstUse(reply.data, (message) => resource(message)),
     ephemeral: onFirstUse(reply.ephemeral, (message) => resource(message)),
     list: onFirstUse(reply.list, (message) => listSchemaAround(resource(message))),
+    action: onFirstUse(reply.action, (message) => resource(decode(ACTION, message).schema)),
   };
   return {
     configuration: checked("the provider", () => resource(reply.provider).block),
@@ -181,8 +182,6 @@ export function lazySchemas(
     movesState: reply.capabilities.movesState,
     resource: (mode, type) => resources[mode](type),
     resourceTypes: (mode) => [...reply[mode].keys()].sort(compareText),
-    action: onFirstUse(reply.actions, (message) => resource(decode(ACTION, message).schema).block),
-    actionTypes: () => [...reply.actions.keys()].sort(compareText),
     function: onFirstUse(reply.functions, decodeFunction),
     functionNames: () => [...reply.functions.keys()].sort(compareText),
   };

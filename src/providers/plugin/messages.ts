@@ -47,7 +47,7 @@ export const GET_SCHEMA = {
     functions: index(7),
     ephemeral: index(8),
     list: index(9),
-    actions: index(11),
+    action: index(11),
   },
 };
 
@@ -82,6 +82,7 @@ export const VALIDATE = {
   },
   data: { name: "ValidateDataResourceConfig", protocol5Name: "ValidateDataSourceConfig", ...validation },
   ephemeral: { name: "ValidateEphemeralResourceConfig", ...validation },
+  action: { name: "ValidateActionConfig", ...validation },
 };
 
 export const UPGRADE = {
@@ -219,8 +220,6 @@ export const LIST = {
   request: { type: text(1), config: value(2), includesObjects: flag(3), limit: integer(4) },
   response: { identity: identity(1), displayName: text(2), state: value(3), diagnostics: diagnostics(4) },
 };
-
-export const VALIDATE_ACTION = { name: "ValidateActionConfig", ...validation };
 
 const actionRequest = { type: text(1), config: value(2), capabilities: capabilities(3) };
 

@@ -22,7 +22,7 @@ function withInstances(state: State, changed: readonly StoredInstance[]): Edited
 export function removeFromState(state: State, texts: readonly string[]): Edited & { readonly unmatched: string[] } {
   const all = [...state.instances.values()];
   const matches = texts
-    .map(parsePattern)
+    .map((text) => parsePattern(text))
     .map((pattern) => all.filter(({ address }) => matchesAddress(pattern, address)));
   const unmatched = texts.filter((_, at) => matches[at]?.length === 0);
   const removed = new Set(matches.flat());

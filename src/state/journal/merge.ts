@@ -11,11 +11,13 @@
 //   updated vpc-1         vpc-1 as it was           vpc-1 updated
 //   updated vpc-1         vpc-1 changed             theirs
 //   deleted vpc-1         vpc-1                     theirs, until a refresh: they may have made it again under that id
+
 import { getOrCreate, groupBy } from "../../base/maps.ts";
 import { doubtKey, withUnanswered } from "../doubts.ts";
 import { type Fingerprint, fingerprintsOf, identityOf, labelOf } from "../identity.ts";
-import type { DoubtfulCreate, State, StoredInstance, StoredObject } from "../state.ts";
+import type { DoubtfulCreate, Notes, State, StoredInstance, StoredObject } from "../state.ts";
 import { objectsOf } from "../state.ts";
+import { actionEditsIn, withActions } from "../unfinished-actions.ts";
 import { type AddressHistory, historyOf, type RunHistory } from "./history.ts";
 import type { JournalRecord } from "./records.ts";
 
@@ -150,6 +152,7 @@ export function mergeJournal(theirs: State, records: readonly JournalRecord[]): 
   const superseded = new Set(settled.map(doubtKey));
   const inDoubt = theirs.notes.inDoubt.filter((doubt) => doubt.label || !superseded.has(doubtKey(doubt)));
   const secretKeys = new Set([...(theirs.notes.secretKeys ?? []), ...secretKeysIn(records)]);
-  const merged = { ...theirs, instances, notes: { ...theirs.notes, secretKeys, inDoubt } };
+  const notes = actionEditsIn(records).reduce<Notes>(withActions, { ...theirs.notes, secretKeys, inDoubt });
+  const merged = { ...theirs, instances, notes };
   return { state: withUnanswered(merged, [...doubts, ...open]), decisions };
 }

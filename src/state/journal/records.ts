@@ -17,6 +17,8 @@ import {
   readDoubt,
   readNotes,
   readOutputs,
+  readUnfinishedAction,
+  unfinishedActionJson,
 } from "../sections-json.ts";
 import type { DoubtfulCreate } from "../state.ts";
 
@@ -74,11 +76,13 @@ function editJson(edit: StateEdit): WritableJson {
       return { kind: edit.kind, checks: checksJson(edit.checks) };
     case "notes":
       return { kind: edit.kind, notes: notesJson(edit.notes) };
+    case "actions":
+      return { kind: edit.kind, set: edit.set.map(unfinishedActionJson), clear: edit.clear };
   }
 }
 
 function readEdit(fields: Fields): StateEdit {
-  const kind = fields.oneOf("kind", ["put", "drop", "outputs", "checks", "notes"]);
+  const kind = fields.oneOf("kind", ["put", "drop", "outputs", "checks", "notes", "actions"]);
   switch (kind) {
     case "put": {
       const [instance] = readResources(fields.objects("resources")).values();
@@ -92,6 +96,8 @@ function readEdit(fields: Fields): StateEdit {
       return { kind, checks: fields.objects("checks").flatMap(readCheck) };
     case "notes":
       return { kind, notes: readNotes(fields.object("notes")) };
+    case "actions":
+      return { kind, set: fields.objects("set").map(readUnfinishedAction), clear: fields.texts("clear") };
   }
 }
 

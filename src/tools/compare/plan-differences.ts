@@ -6,9 +6,14 @@ import { identical } from "../../language/values/equality.ts";
 import { mismatches } from "../../language/values/mismatches.ts";
 import { formatPath, markedPaths, type Path, valueAt } from "../../language/values/path.ts";
 import { compareText } from "../../language/values/text.ts";
-import { HIDDEN, SENSITIVE, type Value } from "../../language/values/value.ts";
+import { HIDDEN, nullValue, SENSITIVE, type Value } from "../../language/values/value.ts";
 import { PLACEHOLDER } from "../../secrets/instance-keys.ts";
-import type { NormalizedChange, NormalizedPlan } from "../guard/normalized-plan.ts";
+import {
+  type NormalizedChange,
+  type NormalizedInvocation,
+  type NormalizedPlan,
+  occasionOf,
+} from "../guard/normalized-plan.ts";
 import { withOriginalPaths } from "./stand-ins.ts";
 
 /** What a plan does to one object or output. */
@@ -24,11 +29,22 @@ type SameText = (own: string, other: string) => boolean;
 
 const keyOf = (id: string, deposed: string | undefined): string => `${id} ${deposed ?? ""}`;
 
+function invocationEntry(one: NormalizedInvocation): Entry {
+  const place = one.trigger ? `, trigger ${one.trigger.turn[0]}, action ${one.trigger.turn[1]}` : "";
+  return {
+    id: `${one.address.id} (${occasionOf(one)}${place})`,
+    actions: ["invoke"],
+    before: nullValue(),
+    after: one.config,
+  };
+}
+
 /** The drift is all that a refresh-only plan has to say. In any other, it shows in the values before each change. */
-function entriesOf({ changes, drift, outputs }: NormalizedPlan, withDrift: boolean): Map<string, Entry> {
+function entriesOf({ changes, drift, outputs, invocations }: NormalizedPlan, withDrift: boolean): Map<string, Entry> {
   const entries: Entry[] = [
     ...[...(withDrift ? drift : []), ...changes].map((change) => ({ ...change, id: change.address.id })),
     ...Array.from(outputs, ([name, change]) => ({ ...change, id: `output.${name}` })),
+    ...invocations.map(invocationEntry),
   ];
   return new Map(entries.map((entry) => [keyOf(entry.id, entry.deposed), entry]));
 }

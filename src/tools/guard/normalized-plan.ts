@@ -20,6 +20,16 @@ export type NormalizedChange = {
   readonly typed?: Sides | undefined;
 };
 
+/** One entry of `action_invocations`. */
+export type NormalizedInvocation = {
+  readonly address: Address;
+  /** Absent under `-invoke`. `event` is spelled as in the configuration, and `turn` orders those of one event. */
+  readonly trigger:
+    | { readonly resource: Address; readonly event: string; readonly turn: readonly [block: number, position: number] }
+    | undefined;
+  readonly config: Value;
+};
+
 export type PriorObject = {
   readonly address: Address;
   readonly deposed: string | undefined;
@@ -54,6 +64,8 @@ export type NormalizedPlan = {
   readonly complete: boolean | undefined;
   readonly changes: readonly NormalizedChange[];
   readonly drift: readonly NormalizedChange[];
+  /** Those of one instance and event stand together, in the order in which they run. */
+  readonly invocations: readonly NormalizedInvocation[];
   /** The prior state. It already holds the objects being imported, and has moved ones at their new addresses. */
   readonly prior: readonly PriorObject[];
   /** The root variables, marked as sensitive where the plan says that they are. */
@@ -69,11 +81,16 @@ export type NormalizedPlan = {
 };
 
 /** Every value that a plan holds, and so every secret. */
-export const valuesIn = ({ changes, drift, outputs, prior, variables }: NormalizedPlan): Value[] => [
+export const valuesIn = ({ changes, drift, outputs, prior, variables, invocations }: NormalizedPlan): Value[] => [
+  ...invocations.map(({ config }) => config),
   ...[...changes, ...drift, ...outputs.values()].flatMap(({ before, after }) => [before, after]),
   ...prior.map(({ value }) => value),
   ...variables.values(),
 ];
+
+/** Such as `after_create of a.b`. */
+export const occasionOf = ({ trigger }: NormalizedInvocation): string =>
+  trigger ? `${trigger.event} of ${trigger.resource.id}` : "-invoke";
 
 export const isManaged = ({ address }: { readonly address: Address }): boolean => address.block.mode === "managed";
 
@@ -84,8 +101,18 @@ export const forgetsOld = ({ actions }: NormalizedChange): boolean =>
   actions.includes("create") && actions.includes("forget");
 
 /** The mode of a plan. Terraform and OpenTofu do not record it, so it is inferred from their changes. */
-export function modeOf({ plumb, changes, prior, drift, unrepeated, complete, errored }: NormalizedPlan): PlanMode {
+export function modeOf({
+  plumb,
+  changes,
+  prior,
+  drift,
+  unrepeated,
+  complete,
+  errored,
+  invocations,
+}: NormalizedPlan): PlanMode {
   if (plumb) return plumb.mode;
+  if (invocations.some(({ trigger }) => !trigger)) return "refresh-only";
   const managed = changes.filter(isManaged);
   if (managed.length === 0) {
     const hadWork = prior.some(isManaged) || drift.length > 0 || unrepeated.length > 0;

@@ -1,7 +1,7 @@
 // The parts of a plan's JSON that guard reads. Any engine and release may have written it, so nearly all are optional.
 // The names of the members are held to the types in formats/.
 import * as v from "valibot";
-import type { ChangeJson, PlanJson, ResourceChangeJson } from "../../formats/plan.ts";
+import type { ActionInvocationJson, ChangeJson, PlanJson, ResourceChangeJson } from "../../formats/plan.ts";
 import type { ModuleCallJson, ModuleConfigJson, ResourceConfigJson } from "../../formats/plan-configuration.ts";
 import type { PlanExtensionJson } from "../../formats/plan-extension.ts";
 import {
@@ -37,6 +37,21 @@ const resourceChange = object({
   action_reason: v.optional(text),
   change,
 } satisfies MembersOf<ResourceChangeJson>);
+
+const invocation = object({
+  address: text,
+  config_values: anything,
+  config_sensitive: anything,
+  config_unknown: anything,
+  lifecycle_action_trigger: v.optional(
+    object({
+      triggering_resource_address: text,
+      action_trigger_event: text,
+      action_trigger_block_index: anything,
+      actions_list_index: anything,
+    }),
+  ),
+} satisfies MembersOf<ActionInvocationJson>);
 
 const resourceValues = object({
   address: text,
@@ -90,6 +105,7 @@ const plan = object({
   complete: v.optional(flag),
   resource_changes: list(resourceChange),
   resource_drift: list(resourceChange),
+  action_invocations: list(invocation),
   prior_state: object({ values: object({ root_module: moduleValues }) }),
   variables: record(object({ value: anything })),
   output_changes: record(change),
@@ -100,6 +116,7 @@ const plan = object({
 
 export type ChangeRead = v.InferOutput<typeof change>;
 export type ResourceChangeRead = v.InferOutput<typeof resourceChange>;
+export type InvocationRead = v.InferOutput<typeof invocation>;
 export type ExtensionRead = v.InferOutput<typeof extension>;
 
 const describe = ({ name, expected, isAbsent }: ShapeMismatch): string =>

@@ -5,11 +5,12 @@ import { changesJson } from "../../core/plan/json/plan.ts";
 import type { Change, ImportOutcome, Plan, PlanMode, Sides } from "../../core/plan/plan.ts";
 import { FormatError, reasonOf } from "../../formats/format-error.ts";
 import type { ActionJson } from "../../formats/plan.ts";
-import { within } from "../../language/addresses/address.ts";
-import { parseAddress } from "../../language/addresses/parse.ts";
+import { compareAddresses, within } from "../../language/addresses/address.ts";
+import { parseActionAddress, parseAddress } from "../../language/addresses/parse.ts";
 import { isJsonArray, isJsonObject, type Json, parseJson, writeJson } from "../../language/values/json.ts";
 import { impliedType, valueFromJson } from "../../language/values/json-codec.ts";
 import { markPaths } from "../../language/values/path.ts";
+import { compareText } from "../../language/values/text.ts";
 import {
   COPIED,
   type Marks,
@@ -23,10 +24,17 @@ import {
 } from "../../language/values/value.ts";
 import { copiedPaths, guessAcross } from "../../secrets/copies.ts";
 import { untypedValue } from "../../state/untyped.ts";
-import type { NormalizedChange, NormalizedPlan, PlumbExtension, PriorObject } from "./normalized-plan.ts";
+import type {
+  NormalizedChange,
+  NormalizedInvocation,
+  NormalizedPlan,
+  PlumbExtension,
+  PriorObject,
+} from "./normalized-plan.ts";
 import {
   type ChangeRead,
   type ExtensionRead,
+  type InvocationRead,
   type ModuleConfigRead,
   type ModuleValuesRead,
   type RepetitionRead,
@@ -79,6 +87,31 @@ function readChange(entry: ResourceChangeRead): NormalizedChange {
     ...readSides(change),
   };
 }
+
+function readInvocation({ lifecycle_action_trigger: trigger, ...entry }: InvocationRead): NormalizedInvocation {
+  const indexOf = (json: Maybe): number => Number(writeJson(json ?? null)) || 0;
+  return {
+    address: parseActionAddress(entry.address),
+    trigger: trigger && {
+      resource: parseAddress(trigger.triggering_resource_address),
+      event: trigger.action_trigger_event.replace(/\B(?=[A-Z])/g, "_").toLowerCase(),
+      turn: [indexOf(trigger.action_trigger_block_index), indexOf(trigger.actions_list_index)],
+    },
+    config: maskedValue(entry.config_values ?? new Map(), entry.config_sensitive, entry.config_unknown),
+  };
+}
+
+/** Terraform lists invocations in no fixed order. "before" has to come ahead of "after". */
+const inTurn = (
+  { trigger: a, ...first }: NormalizedInvocation,
+  { trigger: b, ...second }: NormalizedInvocation,
+): number =>
+  a && b
+    ? compareAddresses(a.resource, b.resource) ||
+      compareText(b.event, a.event) ||
+      a.turn[0] - b.turn[0] ||
+      a.turn[1] - b.turn[1]
+    : compareAddresses(first.address, second.address);
 
 const priorIn = ({ resources, child_modules }: ModuleValuesRead): PriorObject[] => [
   ...resources.map((entry) => ({
@@ -149,6 +182,7 @@ function readPlan(json: Json): NormalizedPlan {
     complete: plan.complete,
     changes: plan.resource_changes.map(readChange),
     drift: plan.resource_drift.map(readChange),
+    invocations: plan.action_invocations.map(readInvocation).sort(inTurn),
     prior: priorIn(plan.prior_state.values.root_module),
     variables: new Map(variables),
     outputs: new Map(
@@ -184,7 +218,14 @@ function withGuessedCopies(plan: NormalizedPlan): NormalizedPlan {
       { ...change, before: guess.output(change.before), after: guess.output(change.after) },
     ]),
   );
-  return { ...plan, changes: markSides(changes, guess.object), drift: markSides(drift, guess.object), outputs };
+  const invocations = plan.invocations.map((one) => ({ ...one, config: guess.output(one.config) }));
+  return {
+    ...plan,
+    invocations,
+    changes: markSides(changes, guess.object),
+    drift: markSides(drift, guess.object),
+    outputs,
+  };
 }
 
 const withCopiesFrom = <Read extends Sides>(original: Sides | undefined, read: Read): Read => {
@@ -260,12 +301,14 @@ export function normalizePlan(plan: Plan): NormalizedPlan {
     })),
   );
   const outputs = new Map(plan.outputs.map((output) => [output.name, output]));
+  const configs = new Map(plan.invocations?.map(({ address, config }) => [address.id, config]));
   const read = readPlan(parseJson(writeJson(changesJson(plan))));
   return withAllMoves({
     ...read,
     prior,
     changes: withCopiesOf(plan.changes, read.changes),
     drift: withCopiesOf(plan.drift, read.drift),
+    invocations: read.invocations.map((one) => ({ ...one, config: configs.get(one.address.id) ?? one.config })),
     outputs: new Map(Array.from(read.outputs, ([name, change]) => [name, withCopiesFrom(outputs.get(name), change)])),
     plumb: read.plumb && { ...read.plumb, revertedHotfixes: revertedHotfixesJson(plan) },
     secretKeys: plan.prior.notes.secretKeys,

@@ -66,6 +66,7 @@ const NO_PLAN: NormalizedPlan = {
   variables: new Map(),
   changes: [],
   drift: [],
+  invocations: [],
   prior: [],
   outputs: new Map(),
   version: undefined,

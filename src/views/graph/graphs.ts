@@ -3,7 +3,7 @@ import { present } from "../../base/diagnostic.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { ReferenceGraph } from "../../config/node.ts";
 import { nearestResources } from "../../core/explain/references.ts";
-import type { Operation, Plan } from "../../core/plan/plan.ts";
+import { invocationName, type Operation, type Plan } from "../../core/plan/plan.ts";
 import { type Block, localName, modulePathId } from "../../language/addresses/address.ts";
 import { compareText } from "../../language/values/text.ts";
 import { hideKeys, PLACEHOLDER } from "../../secrets/instance-keys.ts";
@@ -62,7 +62,11 @@ export function referenceGraph({ nodes }: ReferenceGraph, state: State): DrawnNo
   return [...new Map([...stored, ...declared].map((node) => [node.id, node])).values()].sort(byModuleAndId);
 }
 
-function describe(operation: Operation, { changes, prior }: Plan): string {
+function describe(operation: Operation, { changes, prior, invocations }: Plan): string {
+  if (operation.kind === "invoke") {
+    const invocation = present(invocations?.[operation.invocation], "the invocation of an operation");
+    return `invoke ${hideKeys(invocationName(invocation), prior.notes.secretKeys)}`;
+  }
   if (!("change" in operation)) return "";
   const { address, deposed } = present(changes[operation.change], "the change of an operation");
   return `${operation.kind} ${objectName(hideKeys(address.id, prior.notes.secretKeys), deposed)}`;
@@ -87,8 +91,12 @@ export function operationGraph(plan: Plan): DrawnNode[] {
       standsFor.push(needs);
       continue;
     }
-    // Instances whose keys are hidden share a label.
-    const id = isJunction ? `barrier ${index}` : label.includes(PLACEHOLDER) ? `${label} ${index}` : label;
+    // Instances whose keys are hidden share a label, and so do the invocations of one action by one instance.
+    const id = isJunction
+      ? `barrier ${index}`
+      : label.includes(PLACEHOLDER) || operation.kind === "invoke"
+        ? `${label} ${index}`
+        : label;
     const ancestors = needs.reduce((all, { bit }) => all | bit, implied);
     standsFor.push([{ id, bit: 1n << BigInt(vertices.length), ancestors }]);
     vertices.push({ id, label, cluster: "", isJunction, needs: needs.map((one) => one.id) });

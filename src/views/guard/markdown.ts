@@ -5,7 +5,13 @@ import { briefValue } from "../../language/values/brief.ts";
 import { hideKeys, type SecretKeys } from "../../secrets/instance-keys.ts";
 import type { Finding } from "../../tools/guard/finding.ts";
 import type { GuardReport } from "../../tools/guard/guard.ts";
-import { forgetsOld, isManaged, type NormalizedChange, summaryActionOf } from "../../tools/guard/normalized-plan.ts";
+import {
+  forgetsOld,
+  isManaged,
+  type NormalizedChange,
+  occasionOf,
+  summaryActionOf,
+} from "../../tools/guard/normalized-plan.ts";
 import { causeLines } from "../causes.ts";
 import { codeSpan, fitSections } from "../markdown.ts";
 import { uncheckedByReason, verdictCounts } from "./text.ts";
@@ -83,6 +89,12 @@ export function printGuardMarkdown(report: GuardReport): string {
     },
     { title: "Causes", items: causeLines(countedCauses(report.causes ?? [])).map((line) => codeSpan(line)) },
     ...changeSections,
+    {
+      title: "Invoke",
+      items: plan.invocations.map((one) =>
+        codeSpan(hideKeys(`${one.address.id} (${occasionOf(one)})`, plan.secretKeys)),
+      ),
+    },
     {
       title: "In the contract, and not in the plan",
       items: report.contract?.leftOver.map((one) => codeSpan(one)) ?? [],

@@ -19,6 +19,7 @@ import { INFERRED } from "../causes.ts";
 import { countPlanned, plannedCountsText } from "../change-counts.ts";
 import { printExplanations } from "../explanations.ts";
 import { uncheckedByReason, verdictCounts } from "../guard/text.ts";
+import { printAllInvocations } from "../invocations.ts";
 import { driftEntries, isShown, outputsSection } from "../plan.ts";
 import { counted, escapeControls, objectName } from "../prose.ts";
 import { diffOfChange, printPlannedChange, shownChange } from "../resource-change.ts";
@@ -132,8 +133,9 @@ function leftOutOf({ omissions, prior }: Plan): PageContent["leftOut"] {
 
 function headlineOf(plan: Plan): string {
   if (!hasChanges(plan)) return "No changes";
-  if (plan.mode === "refresh-only") return `${counted(plan.drift.length, "outside change")} to record`;
-  return plannedCountsText(countPlanned(plan.changes)).replace(/\.$/, "");
+  if (plan.mode === "refresh-only" && !plan.invocations)
+    return `${counted(plan.drift.length, "outside change")} to record`;
+  return plannedCountsText(countPlanned(plan.changes, plan.invocations)).replace(/\.$/, "");
 }
 
 const guardOf = (report: GuardReport): PageContent["guard"] => ({
@@ -156,6 +158,7 @@ export function pageContentOf(planned: Planned, report: GuardReport): PageConten
   const causes = pageCausesOf(planned, indexes);
   const sections = Object.entries({
     "Before you approve": printWarningsForReview(planned, style),
+    "Actions to invoke": printAllInvocations(plan, planned.schemas, style),
     Notes: printExplanations(plan, style),
     Outputs: outputsSection(plan, style),
     "Changed outside of plumb": driftEntries(planned, style).join("\n"),
@@ -167,7 +170,7 @@ export function pageContentOf(planned: Planned, report: GuardReport): PageConten
       `workspace ${plan.basis.workspace}`,
       `planned ${plan.basis.time.replace("T", " ").replace("Z", " UTC")}`,
     ],
-    isPartial: !isComplete(plan),
+    isPartial: !isComplete(plan) && plan.selection.kind !== "action",
     causes: causes.all,
     inferredNote: INFERRED,
     leftOut: leftOutOf(plan),

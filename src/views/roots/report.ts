@@ -24,7 +24,7 @@ const TITLES: Readonly<Record<RootStatus, string>> = {
 };
 
 /** From the most severe to the least. */
-const ACTIONS = ["destroy", "replace", "missing", "forget", "changed", "update", "create", "import", "move"];
+const ACTIONS = ["destroy", "replace", "missing", "forget", "changed", "update", "create", "invoke", "import", "move"];
 const MOST_ATTRIBUTES = 6;
 
 const bySeverity = ({ changes }: RootResult): RootResult["changes"] =>

@@ -29,7 +29,7 @@ export const block: Codec<Block> = shared(
   named<Block>(
     record({
       module: list(text),
-      mode: oneOf<Mode>({ managed: 0, data: 1, ephemeral: 2, list: 3 }),
+      mode: oneOf<Mode>({ managed: 0, data: 1, ephemeral: 2, list: 3, action: 4 }),
       type: text,
       name: text,
     }),

@@ -10,6 +10,8 @@ import type {
   Directories,
   Group,
   ImportOutcome,
+  Invocation,
+  InvocationTrigger,
   Link,
   ObjectAddress,
   Omission,
@@ -151,6 +153,7 @@ const operation = union<Operation>({
   delete: record({ after, change: integer, late: flag, deposed: optional(text) }),
   start: barrier,
   end: barrier,
+  invoke: record({ after, invocation: integer }),
 });
 
 const waiver = record<Waiver>({
@@ -175,6 +178,7 @@ const selection = union<Selection>({
     pulledIn: map(list(record<Link>({ from: text, uses: text, place: text }))),
     dependents: optional(list(text)),
   }),
+  action: record({ address: text }),
 });
 
 const omissionReason = oneOf<Omission["reason"]>({ "not-targeted": 0, excluded: 1, deferred: 2 });
@@ -202,6 +206,20 @@ const deferral = record<Deferral>({
   place: text,
 });
 
+const invocation = record<Invocation>({
+  address,
+  provider,
+  config: value,
+  trigger: optional(
+    record<InvocationTrigger>({
+      resource: address,
+      event: oneOf({ before_create: 0, after_create: 1, before_update: 2, after_update: 3 }),
+      block: integer,
+      position: integer,
+    }),
+  ),
+});
+
 export const planCodec = record<Plan>({
   mode: oneOf({ normal: 0, destroy: 1, "refresh-only": 2 }),
   basis,
@@ -227,4 +245,5 @@ export const planCodec = record<Plan>({
   unread: optional(record<Unread>({ refresh: oneOf({ minimal: 0, none: 1 }), addresses: list(address) })),
   incident: optional(text),
   hotfixes: optional(list(change)),
+  invocations: optional(list(invocation)),
 });

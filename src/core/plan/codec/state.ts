@@ -9,6 +9,7 @@ import type {
   StoredInstance,
   StoredObject,
   StoredOutput,
+  UnfinishedAction,
 } from "../../../state/state.ts";
 import { address, blocks, provider } from "./addresses.ts";
 import { bytes, flag, integer, list, map, mark, oneOf, optional, record, text, via } from "./codec.ts";
@@ -75,6 +76,18 @@ const notes = record<Notes>({
     list(record<Hotfix>({ address, secret: list(text), id: optional(text), applied: optional(map(text)) })),
   ),
   staleEchoes: optional(list(text)),
+  unfinishedActions: optional(
+    list(
+      record<UnfinishedAction>({
+        id: text,
+        status: oneOf({ owed: 0, started: 1, failed: 2 }),
+        action: text,
+        at: text,
+        resource: optional(text),
+        event: optional(text),
+      }),
+    ),
+  ),
 });
 
 export const state = record<State>({

@@ -1,7 +1,8 @@
 import { present } from "../../../base/diagnostic.ts";
-import type { ModuleTree, OutputBlock, Repetition, Resource, Variable } from "../../../config/module.ts";
+import type { ActionBlock, ModuleTree, OutputBlock, Repetition, Resource, Variable } from "../../../config/module.ts";
 import { sourceOfProvider } from "../../../config/providers.ts";
 import type {
+  ActionConfigJson,
   ConfigurationJson,
   ModuleCallJson,
   ModuleConfigJson,
@@ -16,7 +17,7 @@ import { readPartOfBody } from "../../../language/syntax/body.ts";
 import type { Traversal } from "../../../language/syntax/tree.ts";
 import { writeJson } from "../../../language/values/json.ts";
 import { typeToJson } from "../../../language/values/json-codec.ts";
-import { compareText } from "../../../language/values/text.ts";
+import { compareText, sortedByKey } from "../../../language/values/text.ts";
 import { withoutOptional } from "../../../language/values/type.ts";
 import type { SchemaLookup } from "../../../providers/lifecycle/lookup.ts";
 import { attributesJson, bodyJson, expressionJson, traversalText } from "./expressions.ts";
@@ -70,6 +71,17 @@ function resourceJson(resource: Resource, tree: ModuleTree, schemas: SchemaLooku
   };
 }
 
+const actionJson = (
+  { type, name, provider, repetition }: ActionBlock,
+  tree: ModuleTree,
+): Writable<ActionConfigJson> => ({
+  address: localName({ mode: "action", type, name }),
+  type,
+  name,
+  provider_config_key: providerConfigKey(tree, provider),
+  ...repetitionJson(repetition),
+});
+
 const outputJson = (output: OutputBlock): Writable<OutputConfigJson> => ({
   sensitive: output.sensitive || undefined,
   deprecated: output.deprecated,
@@ -117,7 +129,7 @@ function moduleJson(
   schemas: SchemaLookup,
   writeVariable: VariableWriter,
 ): Writable<ModuleConfigJson> {
-  const { outputs, resources, variables } = tree.module;
+  const { outputs, resources, variables, actions } = tree.module;
   const ordered = [...resources.values()]
     .filter(({ mode }) => mode !== "ephemeral")
     .sort((a, b) => MODE_ORDER.indexOf(a.mode) - MODE_ORDER.indexOf(b.mode) || compareText(localName(a), localName(b)));
@@ -126,6 +138,7 @@ function moduleJson(
     resources: unlessEmpty(ordered.map((resource) => resourceJson(resource, tree, schemas))),
     module_calls: sortedRecord(tree.children, (child) => callJson(child, schemas, writeVariable)),
     variables: sortedRecord(variables, writeVariable),
+    actions: unlessEmpty(Array.from(sortedByKey(actions).values(), (action) => actionJson(action, tree))),
   };
 }
 

@@ -7,7 +7,7 @@ import type {
   SelectionJson,
 } from "../../../formats/plan-extension.ts";
 import type { Writable } from "../../../formats/writable.ts";
-import { addressesFor, type Group, type Operation, omittedId, type Plan } from "../plan.ts";
+import { addressesFor, type Group, invokedBy, type Operation, omittedId, type Plan } from "../plan.ts";
 import { actionsOf } from "./actions.ts";
 import { deferredJson } from "./deferred.ts";
 
@@ -17,16 +17,20 @@ const groupJson = ({ phase, block, under }: Group): Writable<OperationGroupJson>
   module: under || undefined,
 });
 
-function operationJson(operation: Operation, id: number, { changes }: Plan): Writable<OperationJson> {
+function operationJson(operation: Operation, id: number, { changes, invocations }: Plan): Writable<OperationJson> {
   const { after } = operation;
   if ("group" in operation) return { id, kind: operation.kind, group: groupJson(operation.group), after };
+  if (operation.kind === "invoke") {
+    const { address, trigger } = present(invocations?.[operation.invocation], "the invocation of an operation");
+    return { id, kind: operation.kind, address: address.id, triggered_by: trigger?.resource.id, after };
+  }
   const deleting = operation.kind === "delete" ? { deposed: operation.deposed, late: operation.late } : {};
   const { address } = present(changes[operation.change], "the change of an operation");
   return { id, kind: operation.kind, address: address.id, ...deleting, after };
 }
 
 function selectionJson({ selection, omissions }: Plan): Writable<SelectionJson | null> {
-  if (selection.kind === "everything") return null;
+  if (selection.kind !== "partial") return null;
   return {
     targets: addressesFor(selection, "target"),
     excludes: addressesFor(selection, "exclude"),
@@ -80,6 +84,7 @@ export const planExtensionJson = (plan: Plan, explanations = UNEXPLAINED): Writa
   not_read: plan.unread && { refresh: plan.unread.refresh, addresses: plan.unread.addresses.map(({ id }) => id) },
   also_moved: alsoMovedJson(plan).length > 0 ? alsoMovedJson(plan) : undefined,
   incident: plan.incident,
+  invoke: invokedBy(plan.selection),
   replace: plan.replace,
   unmatched: plan.unmatched,
   imports: plan.imports.map(({ to, outcome, place }) => ({ address: to.id, outcome, place })),

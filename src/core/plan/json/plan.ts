@@ -19,6 +19,7 @@ import { checksJson } from "./checks.ts";
 import { configurationJson } from "./configuration.ts";
 import { deferredChangesJson } from "./deferred.ts";
 import { type ExplanationsJson, planExtensionJson } from "./extension.ts";
+import { invocationJson } from "./invocations.ts";
 import { moduleTreeJson, nameFields, type ResourceEntry } from "./modules.ts";
 import { isEmptyState, stateJson } from "./state.ts";
 import { plainJson, plainObjectJson, sensitiveMask, sortedRecord, unknownMask, unlessEmpty } from "./values.ts";
@@ -148,13 +149,14 @@ export function changesJson(
     resource_changes: unlessEmpty(changes.map(changeJson)),
     deferred_changes: unlessEmpty(deferredChangesJson(plan)),
     output_changes: byName(plan.outputs, outputChangeJson),
+    action_invocations: plan.invocations?.map(invocationJson),
     relevant_attributes: unlessEmpty(
       plan.relevant.map(({ resource, path }) => ({ resource, attribute: path.map(stepKey) })),
     ),
     checks: checksJson(plan.checks),
     timestamp: plan.basis.time,
     applyable: !plan.errored && hasChanges(plan),
-    complete: !plan.errored && isComplete(plan),
+    complete: !plan.errored && (isComplete(plan) || plan.selection.kind === "action"),
     errored: plan.errored ?? false,
     plumb: planExtensionJson(plan, explanations),
   };

@@ -24,7 +24,7 @@ const mentionsByModule = new WeakMap<Module, ReadonlyMap<string, ProviderName>>(
 function providersMentioned(module: Module): ReadonlyMap<string, ProviderName> {
   const known = mentionsByModule.get(module);
   if (known) return known;
-  const used = Array.from(module.resources.values(), ({ provider }) => provider);
+  const used = [...module.resources.values(), ...module.actions.values()].map(({ provider }) => provider);
   const all: ProviderName[] = [
     ...module.providers.values(),
     ...[...module.requiredProviders].flatMap(([name, { aliases }]) =>

@@ -99,7 +99,6 @@ function providerJson(schemas: ProviderSchemas): Writable<ProviderJson> {
     schemas.resourceTypes(mode).map((type) => [type, schemas.resource(mode, type)] as const);
   const identities = resources("managed").map(([type, schema]) => [type, schema?.identity] as const);
   const functions = schemas.functionNames().map((name) => [name, schemas.function(name)] as const);
-  const actions = schemas.actionTypes().map((type) => [type, schemas.action(type)] as const);
   return {
     provider: { version: 0, block: blockJson(schemas.configuration) },
     resource_schemas: sortedRecord(resources("managed"), resourceJson),
@@ -110,7 +109,7 @@ function providerJson(schemas: ProviderSchemas): Writable<ProviderJson> {
     ),
     functions: sortedRecord(functions, functionJson),
     resource_identity_schemas: sortedRecord(identities, identityJson),
-    action_schemas: sortedRecord(actions, (block) => ({ block: blockJson(block) })),
+    action_schemas: sortedRecord(resources("action"), ({ block }) => ({ block: blockJson(block) })),
   };
 }
 

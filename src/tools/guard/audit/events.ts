@@ -13,7 +13,17 @@ import type { AuditEvent } from "./log.ts";
 
 type Details = Omit<AuditEvent, "command">;
 
-export const ofPlan = ({ basis, mode, selection, omissions, replace, changes, drift, prior }: Plan): Details => ({
+export const ofPlan = ({
+  basis,
+  mode,
+  selection,
+  omissions,
+  replace,
+  changes,
+  drift,
+  prior,
+  invocations = [],
+}: Plan): Details => ({
   plan_commit: basis.commit ?? null,
   workspace: basis.workspace,
   mode,
@@ -37,6 +47,7 @@ export const ofPlan = ({ basis, mode, selection, omissions, replace, changes, dr
       action: "no-op" as const,
       moved_from: previous_address,
     })),
+    ...invocations.map(({ address }) => ({ address: address.id, action: "invoke" as const })),
   ],
   secretKeys: prior.notes.secretKeys,
 });
@@ -44,13 +55,16 @@ export const ofPlan = ({ basis, mode, selection, omissions, replace, changes, dr
 /** For a plan that is at hand only as guard read it, as another engine's is. */
 export const ofReport = ({ plan, mode, redact }: GuardReport): Details => ({
   mode,
-  planned: plan.changes.filter(summaryActionOf).map(({ address, deposed, actions, importing, previous }) => ({
-    address: redact(address.id),
-    deposed,
-    action: actions.join("-then-") as AuditLineJson["planned"][number]["action"],
-    importing: importing || undefined,
-    moved_from: previous && redact(previous.id),
-  })),
+  planned: [
+    ...plan.changes.filter(summaryActionOf).map(({ address, deposed, actions, importing, previous }) => ({
+      address: redact(address.id),
+      deposed,
+      action: actions.join("-then-") as AuditLineJson["planned"][number]["action"],
+      importing: importing || undefined,
+      moved_from: previous && redact(previous.id),
+    })),
+    ...plan.invocations.map(({ address }) => ({ address: redact(address.id), action: "invoke" as const })),
+  ],
 });
 
 export const ofFindings = (findings: readonly Finding[], { incident, allow = [] }: Incident): Details => ({

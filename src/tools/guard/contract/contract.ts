@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { failure } from "../../../base/diagnostic.ts";
 import type {
   ContractChangeJson,
+  ContractInvocationJson,
   ContractJson,
   ContractOutputJson,
   ContractRootJson,
@@ -17,6 +18,7 @@ import { isJsonObject, type Json, parseJson } from "../../../language/values/jso
 
 export type ChangeTerms = Writable<ContractChangeJson>;
 export type OutputTerms = Writable<ContractOutputJson>;
+export type InvocationTerms = Writable<ContractInvocationJson>;
 export type StateIdentity = Writable<ContractStateJson>;
 export type RootTerms = Writable<ContractRootJson>;
 
@@ -58,6 +60,7 @@ const CONTRACT = object({
       outputs: list(
         object({ name: text, action: v.picklist(["create", "update", "destroy"], "an action"), value: anything }),
       ),
+      invocations: list(object({ address: text, on: text, config: v.custom<Json>(() => true) })),
       deferred: texts,
     }),
   ),

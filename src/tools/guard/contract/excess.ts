@@ -6,17 +6,19 @@
 //   replace                  the create, once the old object is gone
 //   replace, create first    the destroy of the old object, once it is deposed
 //   a deferred block         any create in it
+//   invoke a, then b         either alone
 
 import { Problems } from "../../../base/diagnostic.ts";
 import { groupBy } from "../../../base/maps.ts";
 import { matchesAddress } from "../../../language/addresses/match.ts";
 import { parseSelector } from "../../../language/addresses/selector.ts";
+import { isJsonObject, type Json } from "../../../language/values/json.ts";
 import type { NormalizedPlan } from "../normalized-plan.ts";
 import { brokenPromises } from "./attributes.ts";
-import type { ChangeTerms, Contract, OutputTerms } from "./contract.ts";
+import type { ChangeTerms, Contract, InvocationTerms, OutputTerms } from "./contract.ts";
 import { describeState, isFor, type Subject } from "./subject.ts";
-import { type Effect, effectsOf, type OutputEffect } from "./terms.ts";
-import { keeps, promiseOf, showPromise } from "./values.ts";
+import { type Effect, effectsOf, type InvocationEffect, invocationsOf, type OutputEffect } from "./terms.ts";
+import { keeps, keysOf, partOf, promiseOf, showPromise } from "./values.ts";
 
 type Excess = { readonly name: string | undefined; readonly message: string };
 
@@ -128,6 +130,45 @@ function deferredCreateTest(deferred: readonly string[]): (effect: Effect) => bo
     action === "create" && patterns.some((pattern) => matchesAddress(pattern, change.address, "all"));
 }
 
+function configExcess({ config }: InvocationEffect, terms: InvocationTerms): string[] {
+  const promised = isJsonObject(terms.config) ? terms.config : new Map<string, Json>();
+  return [...new Set([...promised.keys(), ...keysOf(config).map(String)])].flatMap((name) => {
+    const [wanted, value] = [promised.get(name) ?? null, partOf(config, name)];
+    return keeps(wanted, value)
+      ? []
+      : `${name} is ${showPromise(promiseOf(value))}, and the contract has ${showPromise(wanted)}`;
+  });
+}
+
+/** Each invocation takes one of the contract's, and those of one occasion keep their order. */
+function judgeInvocations(plan: NormalizedPlan, roots: Contract): Pick<ContractVerdict, "excesses" | "leftOver"> {
+  const all = roots.flatMap((root) => root.invocations ?? []);
+  const [unused, byOccasion] = [new Set(all), groupBy(all, ({ on }) => on)];
+  const reached = new Map<string, number>();
+  const excesses = invocationsOf(plan).flatMap((effect): Excess[] => {
+    const { address, on } = effect;
+    const listed = byOccasion.get(on) ?? [];
+    const candidates = listed.filter((terms) => terms.address === address);
+    let turn = -1;
+    const clauses = claim(candidates, unused, (terms) => {
+      turn = listed.indexOf(terms);
+      const isEarly = on !== "-invoke" && turn < (reached.get(on) ?? 0);
+      return isEarly ? [`it runs in another order on ${on}`] : configExcess(effect, terms);
+    });
+    if (clauses?.length === 0) {
+      reached.set(on, turn);
+      return [];
+    }
+    const absent = `The plan invokes it on ${on}${candidates.length > 0 ? " more often than the contract does" : ", and the contract does not"}.`;
+    return [{ name: address, message: clauses ? sentenceOf(clauses) : absent }];
+  });
+  const exceeded = new Set(excesses.map(({ name }) => name));
+  const leftOver = [...unused].flatMap(({ address, on }) =>
+    exceeded.has(address) ? [] : `invoke ${address} on ${on}`,
+  );
+  return { excesses, leftOver };
+}
+
 export function judgeByContract(plan: NormalizedPlan, subject: Subject, contract: Contract): ContractVerdict {
   const roots = contract.filter((root) => isFor(root, subject));
   const { changes, outputs } = effectsOf(plan);
@@ -163,6 +204,9 @@ export function judgeByContract(plan: NormalizedPlan, subject: Subject, contract
     excesses.push({ name: `output.${effect.name}`, message });
   }
 
+  const invoked = judgeInvocations(plan, roots);
+  excesses.push(...invoked.excesses);
+
   const planned = new Set([...changes.map(({ address }) => address), ...outputs.map(({ name }) => `output.${name}`)]);
   const promised = [...changeTerms, ...outputTerms.map(({ name, action }) => ({ address: `output.${name}`, action }))];
   const leftOver = promised.flatMap(({ address, action }) =>
@@ -171,7 +215,7 @@ export function judgeByContract(plan: NormalizedPlan, subject: Subject, contract
   const mismatch = roots.length === 0 && excesses.length > 0 ? otherState(contract, subject) : undefined;
   return {
     excesses: mismatch ? [mismatch, ...excesses] : excesses,
-    leftOver: [...new Set(leftOver)],
+    leftOver: [...new Set([...leftOver, ...invoked.leftOver])],
     comparedStates: subject.state !== undefined && roots.every(({ state }) => state),
   };
 }

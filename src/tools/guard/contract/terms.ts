@@ -1,5 +1,6 @@
 import { failure } from "../../../base/diagnostic.ts";
 import type { OutlineTree } from "../../../config/outline-tree.ts";
+import { unlessEmpty } from "../../../core/plan/json/values.ts";
 import type { Sides } from "../../../core/plan/plan.ts";
 import { mapParts } from "../../../language/values/path.ts";
 import { unknownValue, type Value } from "../../../language/values/value.ts";
@@ -9,11 +10,12 @@ import {
   isManaged,
   type NormalizedChange,
   type NormalizedPlan,
+  occasionOf,
   summaryActionOf,
 } from "../normalized-plan.ts";
 import { promisesOf } from "./attributes.ts";
 import { type Concealment, concealmentOf } from "./concealment.ts";
-import type { ChangeTerms, OutputTerms, RootTerms } from "./contract.ts";
+import type { ChangeTerms, InvocationTerms, OutputTerms, RootTerms } from "./contract.ts";
 import type { Subject } from "./subject.ts";
 import { promiseOf } from "./values.ts";
 
@@ -57,6 +59,17 @@ export function effectsOf(plan: NormalizedPlan): { changes: Effect[]; outputs: O
     return action ? [{ name, action, before: hide.value(typed.before), after: hide.value(typed.after) }] : [];
   });
   return { changes: plan.changes.flatMap((change) => effectOf(change, hide)), outputs };
+}
+
+export type InvocationEffect = Pick<InvocationTerms, "address" | "on"> & { readonly config: Value };
+
+export function invocationsOf(plan: NormalizedPlan): InvocationEffect[] {
+  const hide = concealmentOf(plan);
+  return plan.invocations.map((one) => ({
+    address: hide.address(one.address.id),
+    on: hide.address(occasionOf(one)),
+    config: hide.value(one.config),
+  }));
 }
 
 function changeTerms({
@@ -110,6 +123,9 @@ export function termsOf(plan: NormalizedPlan, { name, state }: Subject, outline:
       action,
       value: action === "destroy" ? undefined : promiseOf(withoutTime(after, plan.timestamp)),
     })),
+    invocations: unlessEmpty(
+      invocationsOf(plan).map((one) => ({ ...one, config: promiseOf(withoutTime(one.config, plan.timestamp)) })),
+    ),
     deferred: deferredIn(plan, outline),
   };
 }

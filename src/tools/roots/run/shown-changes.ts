@@ -7,9 +7,9 @@ import { effectiveType } from "../../../language/syntax/body.ts";
 import type { SyntaxBlock } from "../../../language/syntax/tree.ts";
 import { briefValue } from "../../../language/values/brief.ts";
 import { stepKey } from "../../../language/values/path.ts";
-import type { Value } from "../../../language/values/value.ts";
+import { nullValue, type Value } from "../../../language/values/value.ts";
 import { concealmentOf } from "../../guard/contract/concealment.ts";
-import { effectsOf } from "../../guard/contract/terms.ts";
+import { effectsOf, invocationsOf } from "../../guard/contract/terms.ts";
 import type { GuardInput, GuardReport } from "../../guard/guard.ts";
 import { isManaged, summaryActionOf } from "../../guard/normalized-plan.ts";
 
@@ -33,15 +33,28 @@ function valuesOf(found: readonly Difference[], isNew: boolean): ShownValue[] {
 export function shownChanges({ plan }: GuardReport): Pick<RootResult, "changes" | "outputs"> {
   const { changes, outputs } = effectsOf(plan);
   const hide = concealmentOf(plan);
+  const invocations = invocationsOf(plan).map(({ address, on, config }) => {
+    const values = valuesOf(differences(nullValue(), config), true);
+    return { address: `${address} (${on})`, action: "invoke", attributes: [], values };
+  });
   return {
-    changes: changes.map(({ address, moved_from, change }) => {
-      // Without the types, an attribute has the same name whichever engine made the plan.
-      const [before, after] = [hide.object(change.before), hide.object(change.after)];
-      const found = after.kind === "null" ? [] : differences(before, after);
-      const isNew = before.kind === "null";
-      const attributes = isNew ? [] : found.map(({ path }) => attributeName(path));
-      return { address, action: summaryActionOf(change) ?? "", moved_from, attributes, values: valuesOf(found, isNew) };
-    }),
+    changes: [
+      ...changes.map(({ address, moved_from, change }) => {
+        // Without the types, an attribute has the same name whichever engine made the plan.
+        const [before, after] = [hide.object(change.before), hide.object(change.after)];
+        const found = after.kind === "null" ? [] : differences(before, after);
+        const isNew = before.kind === "null";
+        const attributes = isNew ? [] : found.map(({ path }) => attributeName(path));
+        return {
+          address,
+          action: summaryActionOf(change) ?? "",
+          moved_from,
+          attributes,
+          values: valuesOf(found, isNew),
+        };
+      }),
+      ...invocations,
+    ],
     outputs: outputs.map(({ name, before, after }) => ({
       attribute: name,
       before: shown(before),

@@ -71,7 +71,6 @@ export function mockProvider(real: Provider, options: MockOptions): Provider {
     list: async () => ({ ...NO_PROBLEMS, objects: [] }),
     renew: async (_, lease) => ({ ...NO_PROBLEMS, ...lease }),
     release: async () => NO_PROBLEMS,
-    validateAction: (type, config) => real.validateAction(type, config),
     planAction: async () => NO_PROBLEMS,
     invoke: async () => NO_PROBLEMS,
     call: (name, args) => real.call(name, args),
