@@ -23,7 +23,7 @@ import { readState } from "../state/recovery.ts";
 import type { DoubtfulCreate, State, StoredInstance, UnfinishedAction } from "../state/state.ts";
 import type { StateStore } from "../state/store.ts";
 import { formatState, parseState } from "../state/tfstate.ts";
-import { withActions } from "../state/unfinished-actions.ts";
+import { whatBecameOf, withActions } from "../state/unfinished-actions.ts";
 import { AuditLog } from "../tools/guard/audit/log.ts";
 import { withAuditedState } from "./audited-state.ts";
 
@@ -42,7 +42,8 @@ type ProviderChange = { readonly from: string; readonly to: string; readonly res
 
 export type RecoveryResult = {
   readonly inDoubt: readonly DoubtfulCreate[];
-  readonly unfinishedActions: readonly UnfinishedAction[];
+  /** What became of each, in a sentence. */
+  readonly unfinishedActions: readonly string[];
   readonly dismissedActions: readonly UnfinishedAction[];
   readonly dismissed: readonly DoubtfulCreate[];
 };
@@ -184,7 +185,10 @@ export class StateOperations {
     options: EditOptions & { readonly dismiss?: readonly string[] | "all" | undefined },
   ): Promise<RecoveryResult> {
     const { dismiss = [] } = options;
-    const named = dismiss === "all" ? [] : dismiss.map((text) => (new Problems().attempt(() => parseActionAddress(text)) ?? parseAddress(text)).id);
+    const named =
+      dismiss === "all"
+        ? []
+        : dismiss.map((text) => (new Problems().attempt(() => parseActionAddress(text)) ?? parseAddress(text)).id);
     return this.#edit("state recover", { ...options, backup: "-" }, async ({ state, save, writeBack }) => {
       await writeBack();
       const all = state.notes.inDoubt;
@@ -197,7 +201,12 @@ export class StateOperations {
       const dismissedActions = actions.filter(({ action }) => dismiss === "all" || named.includes(action));
       const notes = withActions({ ...state.notes, inDoubt }, { set: [], clear: dismissedActions.map(({ id }) => id) });
       await save({ ...state, notes });
-      return { inDoubt, dismissed, unfinishedActions: notes.unfinishedActions ?? [], dismissedActions };
+      return {
+        inDoubt,
+        dismissed,
+        unfinishedActions: notes.unfinishedActions?.map(whatBecameOf) ?? [],
+        dismissedActions,
+      };
     });
   }
 

@@ -26,7 +26,9 @@ function initialized(files) {
 describeWith("providers", "actions of a real provider", () => {
   test("a killed run's actions are told of, even after another engine's write, and none runs again", async () => {
     const wait = "echo slow >> log; for n in $(seq 300); do [ -e go ] && break; sleep 0.1; done";
-    const site = initialized(shell("slow", wait) + shell("next", "echo next >> log") + thing("a", after("slow", "next")));
+    const site = initialized(
+      shell("slow", wait) + shell("next", "echo next >> log") + thing("a", after("slow", "next")),
+    );
     const { child, ended } = site.start("apply", "-auto-approve");
     await expect.poll(() => site.has("log"), { timeout: 30_000 }).toBe(true);
     child.kill("SIGKILL");

@@ -29,6 +29,7 @@ const pick = (object, keys) => Object.fromEntries(keys.map((key) => [key, object
 const UNORDERED = new Set([
   "resource_changes",
   "resource_drift",
+  "action_invocations",
   "relevant_attributes",
   "resources",
   "instances",
@@ -40,7 +41,7 @@ const UNORDERED = new Set([
   "replace_paths",
   "references",
 ]);
-const CHANGES = ["resource_changes", "resource_drift", "output_changes"];
+const CHANGES = ["resource_changes", "resource_drift", "output_changes", "action_invocations"];
 
 /** Terraform 1.15 still lists a forgotten object in `planned_values`, with no values. plumb leaves it out. */
 function withoutForgotten(plan) {

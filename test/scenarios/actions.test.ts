@@ -4,7 +4,8 @@ import { textAt } from "../support/cloud.ts";
 import { CREATE_FIRST, scenario, summaries, thing, things, variables } from "../support/scenario.ts";
 
 /** A `fake_ping` that is called what its block is. */
-const ping = (name, ...lines) => `action "fake_ping" "${name}" {\nconfig {\nname = "${name}"\n${lines.join("\n")}\n}\n}\n`;
+const ping = (name, ...lines) =>
+  `action "fake_ping" "${name}" {\nconfig {\nname = "${name}"\n${lines.join("\n")}\n}\n}\n`;
 
 const trigger = (events, names, more = "") => {
   const actions = names.split(" ").map((name) => `action.fake_ping.${name}`);
@@ -14,16 +15,15 @@ const trigger = (events, names, more = "") => {
 const lifecycle = (...lines) => `lifecycle {\n${lines.join("\n")}\n}`;
 const on = (...given) => lifecycle(trigger(...given));
 
-const AROUND = [
-  trigger("after_create, after_update", "after last"),
-  trigger("before_create, before_update", "before"),
-];
+const AROUND = [trigger("after_create, after_update", "after last"), trigger("before_create, before_update", "before")];
 const pings = ping("before") + ping("after", "mutable = fake_thing.vm.id") + ping("last");
 const vm = (...lines) => pings + thing("vm", ...lines, lifecycle(...AROUND));
 const around = (...calls) => ["invoke before", ...calls, "invoke after", "invoke last"];
 
 const unfinished = async ({ state }) =>
-  ((await state()).notes.unfinishedActions ?? []).map(({ status, action }) => `${status} ${action.split(".")[2]}`).sort();
+  ((await state()).notes.unfinishedActions ?? [])
+    .map(({ status, action }) => `${status} ${action.split(".")[2]}`)
+    .sort();
 
 scenario("actions run around a create, an update and a replacement, and at no other time", async ({ apply, cloud }) => {
   await apply(vm());
@@ -36,7 +36,8 @@ scenario("actions run around a create, an update and a replacement, and at no ot
   await apply(pings + thing("vm", "immutable = 2", lifecycle("create_before_destroy = true", ...AROUND)));
   assert.deepEqual(cloud.calls, around("create vm", "delete vm"));
   assert.ok(cloud.log.every((one, at) => at === 0 || cloud.log[at - 1].ended < one.began));
-  for (const mode of ["normal", "refresh-only"]) assert.equal((await apply(undefined, { mode })).plan.invocations, undefined);
+  for (const mode of ["normal", "refresh-only"])
+    assert.equal((await apply(undefined, { mode })).plan.invocations, undefined);
   await apply(undefined, { mode: "destroy" });
   assert.deepEqual(cloud.calls, ["delete vm"]);
 });
@@ -65,22 +66,29 @@ scenario("an action waits for what it uses, even for a dependent of its resource
   assert.deepEqual(cloud.calls, ["create vm", "create dns", "invoke p"]);
 });
 
-scenario("an action before a replacement keeps its place, and the plan shows what gives way", async ({ apply, cloud }) => {
-  const stack = (size) =>
-    thing("net", `mutable = ${size}`) +
-    ping("backup", "mutable = fake_thing.net.mutable") +
-    thing("vm", `immutable = ${size}`, on("before_create", "backup"));
-  await apply(stack(1));
-  const { plan } = await apply(stack(2));
-  assert.deepEqual(cloud.calls, ["update net", "invoke backup", "delete vm", "create vm"]);
-  assert.deepEqual(new Set(plan.waivers.map(({ rule }) => rule)), new Set(["O5"]));
-});
+scenario(
+  "an action before a replacement keeps its place, and the plan shows what gives way",
+  async ({ apply, cloud }) => {
+    const stack = (size) =>
+      thing("net", `mutable = ${size}`) +
+      ping("backup", "mutable = fake_thing.net.mutable") +
+      thing("vm", `immutable = ${size}`, on("before_create", "backup"));
+    await apply(stack(1));
+    const { plan } = await apply(stack(2));
+    assert.deepEqual(cloud.calls, ["update net", "invoke backup", "delete vm", "create vm"]);
+    assert.deepEqual(new Set(plan.waivers.map(({ rule }) => rule)), new Set(["O5"]));
+  },
+);
 
-scenario("an action that needs its resource is a cycle only once it is to run before it", async ({ apply, refusal }) => {
-  const stack = (size) => ping("p", "mutable = fake_thing.vm.id") + thing("vm", `mutable = ${size}`, on("before_update", "p"));
-  await apply(stack(1));
-  assert.deepEqual(summaries(await refusal(stack(2))), ["Cycle: fake_thing.vm, action.fake_ping.p"]);
-});
+scenario(
+  "an action that needs its resource is a cycle only once it is to run before it",
+  async ({ apply, refusal }) => {
+    const stack = (size) =>
+      ping("p", "mutable = fake_thing.vm.id") + thing("vm", `mutable = ${size}`, on("before_update", "p"));
+    await apply(stack(1));
+    assert.deepEqual(summaries(await refusal(stack(2))), ["Cycle: fake_thing.vm, action.fake_ping.p"]);
+  },
+);
 
 scenario("a failure before the change stops it, and leaves nothing owed", async (world) => {
   for (const call of ["invoke before", "create vm"]) {
@@ -134,7 +142,8 @@ scenario("a target brings what its actions use, and -only and -exclude leave tha
 
 scenario("-invoke reads what the action uses, and changes nothing", async ({ apply, refusal, cloud }) => {
   const invoke = "action.fake_ping.p";
-  const stack = (size) => thing("vm", `mutable = ${size}`) + thing("other") + ping("p", "mutable = fake_thing.vm.mutable");
+  const stack = (size) =>
+    thing("vm", `mutable = ${size}`) + thing("other") + ping("p", "mutable = fake_thing.vm.mutable");
   assert.deepEqual(summaries(await refusal(stack(1), { invoke })), ["Partially applied configuration"]);
   await apply(stack(1));
   cloud.edit("vm", { mutable: stringValue("outside") });
@@ -150,7 +159,8 @@ scenario("-invoke reads what the action uses, and changes nothing", async ({ app
 });
 
 scenario("a deferred resource takes its actions to a later round, and none is dropped", async (world) => {
-  const late = thing("net") + things("vm", "length(fake_thing.net.id) > 0 ? 1 : 0") + ping("p", "mutable = fake_thing.vm");
+  const late =
+    thing("net") + things("vm", "length(fake_thing.net.id) > 0 ? 1 : 0") + ping("p", "mutable = fake_thing.vm");
   const options = { allowDeferral: true };
   const refused = await world.refusal(late + thing("dns", on("after_create", "p")), options);
   assert.deepEqual(summaries(refused), ["Action needs what is deferred"]);
@@ -177,7 +187,7 @@ const REFUSALS = {
   "action_trigger actions references non-existent action": thing("a", on("after_create", "q")),
   "Reference to non-existent action instance": thing("a", on("after_update", "p[0]")),
   "Invalid action expression": thing("a", on("after_create", "p[*]")),
-  "Invalid index expression": things("a", 1, on("after_create", "p[count.index + 1]")),
+  "Invalid index expression": things("a", 1, on("after_create", "p[count.index+1]")),
   "Invalid reference": 'output "o" { value = action.fake_ping.p }',
   "Invalid depends_on Action Reference": thing("a", "depends_on = [action.fake_ping.p]"),
   "Self reference not allowed": thing("a", on("after_create", "p", 'condition = self.name == ""')),

@@ -1,4 +1,3 @@
-import { whatBecameOf } from "../../state/unfinished-actions.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { lockFlags, variableFlags } from "../options.ts";
@@ -52,7 +51,7 @@ export const stateRecoverCommand = defineCommand({
     const lines = [
       ...dismissed.map(({ address }) => `Dismissed ${address.id}\n`),
       ...dismissedActions.map(({ action }) => `Dismissed ${action}\n`),
-      ...unfinishedActions.map((one) => `${whatBecameOf(one)}\n`),
+      ...unfinishedActions.map((sentence) => `${sentence}\n`),
       ...inDoubt.map(({ address, began, planned, label }) => {
         const made = label ? `was made with ${label}, and is not in the state` : `is in doubt since ${began}`;
         return `${address.id} ${made}, planned as ${planned}\n`;

@@ -118,7 +118,9 @@ function reachedFrom(starts: readonly string[], edges: () => Edges): ReadonlyMap
 /** The data sources that some blocks use without a managed resource in between. Reading them changes nothing. */
 function dataSourcesOf(blocks: ReadonlySet<string>, { graph }: Configuration): InstanceSet {
   const isManaged = (node: GraphNode): boolean => node.kind === "resource" && node.block.mode === "managed";
-  const users = [...blocks].flatMap((id): GraphNode[] => [graph.resources.get(id) ?? [], graph.triggers.get(id) ?? []].flat());
+  const users = [...blocks].flatMap((id): GraphNode[] =>
+    [graph.resources.get(id) ?? [], graph.triggers.get(id) ?? []].flat(),
+  );
   const starts = users.flatMap(referentsOf);
   const reached = [...breadthFirstSearch(starts, (node) => (isManaged(node) ? [] : referentsOf(node))).keys()];
   const found = new Set(reached.flatMap((node) => (node.kind === "resource" && !isManaged(node) ? node.id : [])));

@@ -21,7 +21,7 @@ import { compareText, sortedByKey } from "../../../language/values/text.ts";
 import { withoutOptional } from "../../../language/values/type.ts";
 import type { SchemaLookup } from "../../../providers/lifecycle/lookup.ts";
 import { attributesJson, bodyJson, expressionJson, traversalText } from "./expressions.ts";
-import { providerConfigKey, providerConfigsJson } from "./provider-configs.ts";
+import { ownKey, providerConfigKey, providerConfigsJson } from "./provider-configs.ts";
 import { plainJson, sortedRecord, storedMode, unlessEmpty } from "./values.ts";
 
 const PROVISIONER_ARGUMENTS = {
@@ -78,7 +78,8 @@ const actionJson = (
   address: localName({ mode: "action", type, name }),
   type,
   name,
-  provider_config_key: providerConfigKey(tree, provider),
+  // Unlike a resource's, Terraform does not follow this to the caller that configures the provider.
+  provider_config_key: ownKey(tree, provider),
   ...repetitionJson(repetition),
 });
 

@@ -15,7 +15,7 @@ type ProviderName = Pick<LocalProvider, "name" | "alias">;
 
 const localKey = ({ name, alias }: ProviderName): string => (alias ? `${name}.${alias}` : name);
 
-const ownKey = ({ path }: ModuleTree, provider: ProviderName): string =>
+export const ownKey = ({ path }: ModuleTree, provider: ProviderName): string =>
   path.length > 0 ? `${modulePathId(path)}:${localKey(provider)}` : localKey(provider);
 
 const mentionsByModule = new WeakMap<Module, ReadonlyMap<string, ProviderName>>();
