@@ -67,7 +67,7 @@ function watchMemory(root) {
 
 export const endAll = () => groups.forEach(endGroup);
 
-export async function run(engine, args, { cwd, env }, cap) {
+export async function run(engine, args, { cwd, env, status = 0 }, cap) {
   const logs = ["out", "err"].map((suffix) => `${cwd}.${suffix}`);
   const fds = logs.map((file) => fs.openSync(file, "w"));
   const cpuBefore = childCpu(),
@@ -85,6 +85,6 @@ export async function run(engine, args, { cwd, env }, cap) {
   endGroup(child.pid);
   for (const fd of fds) fs.closeSync(fd);
   const [out, err] = logs.map((file) => fs.readFileSync(file, "utf8"));
-  const fault = code === 0 ? undefined : `${args[0]} ended with ${code ?? signal}: ${(err || out).trim().slice(-400)}`;
-  return { cost, out, fault, timedOut };
+  const fault = code === status ? undefined : `${args[0]} ended with ${code ?? signal}: ${(err || out).trim().slice(-400)}`;
+  return { cost, out, err, fault, timedOut };
 }

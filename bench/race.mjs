@@ -1,11 +1,12 @@
 // Times engines on the same generated work, and checks that the work was done.
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { startMoto } from "../test/support/moto.mjs";
 import { endAll, run } from "./measure.mjs";
+import { SERVICES } from "./services.mjs";
 import { PHASES, USUAL, USUAL_PHASES, WORKLOADS } from "./workloads.mjs";
 
 const USAGE = `usage: npm run bench -- [ENGINE...] [--only NAME,NAME] [--size N] [--runs K] [--cap SECONDS] [--json]
@@ -27,6 +28,9 @@ const ENVIRONMENT = {
   AWS_EC2_METADATA_DISABLED: "true",
 };
 
+/** As in CI, each run has a job id and credentials of its own. */
+const ofNewJob = () => ({ CI_JOB_ID: randomUUID(), AWS_SESSION_TOKEN: randomUUID() });
+
 async function stateFault(engine, place, work, cap) {
   const { out, fault } = await run(engine, ["state", "pull"], place, cap);
   if (fault) return fault;
@@ -41,11 +45,12 @@ async function stateFault(engine, place, work, cap) {
 }
 
 async function runPhase(engine, place, work, phase, cap) {
-  const [[command, ...args], line] = PHASES[phase](work);
-  const result = await run(engine, [command, "-no-color", ...args], place, cap);
+  const [[command, ...args], line, status = 0] = PHASES[phase](work);
+  const env = { ...place.env, ...ofNewJob() };
+  const result = await run(engine, [command, "-no-color", ...args], { cwd: place.cwd, env, status }, cap);
   if (result.timedOut) return { status: "timeout", ...result.cost };
   let fault = result.fault;
-  if (!fault && !result.out.includes(line)) fault = `output lacks "${line}"`;
+  if (!fault && !(status === 0 ? result.out : result.err).includes(line)) fault = `output lacks "${line}"`;
   if (!fault && phase === "apply") fault = await stateFault(engine, place, work, cap);
   return fault ? { status: "wrong", fault } : { status: "ok", ...result.cost };
 }
@@ -72,20 +77,9 @@ function ratios([first, ...others]) {
   return Object.fromEntries(["wall", "cpu", "mb"].map((key) => [key, Number((first[key] / best[key]).toFixed(3))]));
 }
 
-/** The first call to EC2 loads that service, which no engine should be charged for. */
-async function warmUp(endpoint) {
-  const authorization =
-    "AWS4-HMAC-SHA256 Credential=test/20200101/us-east-1/ec2/aws4_request, SignedHeaders=host, Signature=0";
-  await fetch(endpoint, {
-    method: "POST",
-    headers: { authorization },
-    body: new URLSearchParams({ Action: "DescribeVpcs", Version: "2016-11-15" }),
-  });
-}
-
-async function race(name, engines, { size, runs, cap }, root, moto) {
-  const work = WORKLOADS[name](size, moto?.env.AWS_ENDPOINT_URL);
-  const env = { ...ENVIRONMENT, TMPDIR: root, ...moto?.env };
+async function race(name, engines, { size, runs, cap }, root, service) {
+  const work = WORKLOADS[name](size, service?.url);
+  const env = { ...ENVIRONMENT, TMPDIR: root, PLUMB_CACHE_DIR: path.join(root, "cache"), ...service?.env };
   const phases = work.phases ?? USUAL_PHASES;
   const lanes = engines.map((engine) => ({ engine, samples: Object.fromEntries(phases.map((phase) => [phase, []])) }));
   for (let round = 0; round < runs; round++) {
@@ -176,12 +170,11 @@ async function main() {
 
   const rows = [];
   for (const name of names) {
-    const moto = name.startsWith("aws") ? await startMoto() : undefined;
+    const service = await SERVICES[name]?.();
     try {
-      if (moto) await warmUp(moto.env.AWS_ENDPOINT_URL);
-      rows.push(...(await race(name, engines, settings, root, moto)));
+      rows.push(...(await race(name, engines, settings, root, service)));
     } finally {
-      await moto?.stop();
+      await service?.stop();
     }
   }
   console.log(values.json ? JSON.stringify({ ...settings, rows }, null, 2) : table(engines, rows));

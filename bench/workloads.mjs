@@ -1,3 +1,5 @@
+const times = (length, make) => Array.from({ length }, (_, i) => make(i));
+
 // Each workload gives its files, its number of resource instances, one address to target,
 // and the value that output "check" must have after the apply.
 export const WORKLOADS = {
@@ -139,6 +141,82 @@ output "check" { value = aws_subnet.zone[5].cidr_block }
     },
   }),
 
+  // Twenty layers of three objects, behind an API that takes as long to answer as a cloud's.
+  remote: (_, endpoint) => {
+    const layer = (i) => `
+resource "restapi_object" "layer${i}" {
+  count = 3
+  path  = "/things"
+  data  = jsonencode({ layer = ${i}, parent = ${i ? `restapi_object.layer${i - 1}[count.index].id` : '"none"'} })
+
+  ignore_server_additions = true
+}`;
+    const text = `
+terraform {
+  required_providers {
+    restapi = { source = "hashicorp/restapi" }
+  }
+}
+provider "restapi" {
+  uri                  = "${endpoint}"
+  write_returns_object = true
+}
+${times(20, layer).join("")}
+output "check" { value = tostring(length(restapi_object.layer19[2].id) > 0) }
+`;
+    return { instances: 60, target: "restapi_object.layer19[0]", check: "true", files: { "main.tf": text } };
+  },
+
+  // Each instance of a module is given the whole of one typed map.
+  map: (n) => ({
+    instances: n,
+    target: 'module.each["k0"].terraform_data.it',
+    check: `${n - 1}`,
+    files: {
+      "unit/main.tf": `
+variable "key" { type = string }
+variable "all" { type = map(object({ size = string, zone = optional(string, "a") })) }
+resource "terraform_data" "it" { input = var.all[var.key].size }
+output "size" { value = terraform_data.it.output }
+`,
+      "main.tf": `
+locals { all = { ${times(n, (i) => `k${i} = { size = ${i} }`).join(", ")} } }
+module "each" {
+  source   = "./unit"
+  for_each = local.all
+  key      = each.key
+  all      = local.all
+}
+output "check" { value = module.each["k${n - 1}"].size }
+`,
+    },
+  }),
+
+  misspelt: (n) => {
+    const pair = (i) => `resource "terraform_data" "name${i}" { input = terraform_data.nmae${i}.id }\n`;
+    return { instances: n, phases: ["refuse"], files: { "main.tf": times(n, pair).join("") } };
+  },
+
+  // One module of many blocks waits for another.
+  ordered: (n) => ({
+    instances: 2 * n,
+    target: "module.first.terraform_data.r0",
+    check: "0",
+    files: {
+      "unit/main.tf": `${times(n, (i) => `resource "terraform_data" "r${i}" { input = "${i}" }\n`).join("")}
+output "first" { value = terraform_data.r0.output }
+`,
+      "main.tf": `
+module "first" { source = "./unit" }
+module "second" {
+  source     = "./unit"
+  depends_on = [module.first]
+}
+output "check" { value = module.second.first }
+`,
+    },
+  }),
+
   huge: () => WORKLOADS.wide(50_000),
 
   chain: () => {
@@ -171,11 +249,11 @@ output "length" { value = tostring(length(terraform_data.it.output)) }
 };
 
 /** The rest take the references many minutes, so they run only when they are named. */
-export const USUAL = ["small", "wide", "paired", "modules", "plugin", "aws"];
+export const USUAL = ["small", "wide", "paired", "modules", "plugin", "aws", "remote"];
 
 export const USUAL_PHASES = ["plan", "apply", "no-change", "target"];
 
-// Each phase gives the arguments to run and a line that the output must hold.
+// Each phase gives the arguments to run and a line that the output must hold, and the exit status if it is not 0.
 // The targeted plan also replaces its instance, so that doing nothing cannot pass.
 export const PHASES = {
   plan: (w) => [["plan"], `Plan: ${w.instances} to add, 0 to change, 0 to destroy.`],
@@ -185,6 +263,7 @@ export const PHASES = {
     ["plan", `-target=${w.target}`, `-replace=${w.target}`],
     "Plan: 1 to add, 0 to change, 1 to destroy.",
   ],
+  refuse: (w) => [["plan"], `"nmae${w.instances - 1}"`, 1],
   save: (w) => [["plan", "-out=tfplan"], `Plan: ${w.instances} to add`],
   show: (w) => [["show", "tfplan"], `Plan: ${w.instances} to add`],
   "show-json": (w) => [["show", "-json", "tfplan"], `"index":${w.instances - 1}`],
