@@ -19,7 +19,8 @@ export type Route = { readonly env: Environment; readonly proxies: Proxies; read
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
 /** Terraform trusts what the system trusts, where a company puts its own authority. Node by itself does not. */
-async function systemAuthorities({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }: Environment): Promise<string[]> {
+export async function systemAuthorities(env: Environment): Promise<string[]> {
+  const { SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS } = env;
   const { rootCertificates } = await import("node:tls");
   const { readdir } = await import("node:fs/promises");
   const contents = async (paths: readonly string[]): Promise<string[]> =>

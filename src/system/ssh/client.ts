@@ -95,7 +95,7 @@ export async function withSshClient<T>(
     onDisk(INVALID, "The files for ssh cannot be written", step);
   const folder = await preparing(() => mkdtemp(join(tmpdir(), "plumb-ssh-")));
   const [config, first] = [join(folder, "config"), bastion ?? target];
-  const relay = proxy && (await relayThrough(proxy, first.host, first.port));
+  const relay = proxy && (await relayThrough(proxy, first.host, first.port, site.env));
   try {
     const jump = `ProxyCommand env PLUMB_SSH_HOP=bastion ssh -F ${shellQuoted(config).replaceAll("%", "%%")} -W '[%h]:%p' bastion`;
     const settings = [

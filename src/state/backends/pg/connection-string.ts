@@ -3,6 +3,7 @@ import type { ConnectionOptions } from "node:tls";
 import type { ClientConfig } from "pg";
 import type { Environment } from "../../../system/environment.ts";
 import { errorCode } from "../../../system/files.ts";
+import { systemAuthorities } from "../../../system/http/agents.ts";
 import type { BackendSettings } from "../settings.ts";
 
 // Read here because the driver knows only URLs, and gives `sslmode` other meanings and another default than libpq.
@@ -80,4 +81,11 @@ export function clientConfig(settings: BackendSettings, env: Environment): Clien
     ssl: tlsOf(keywords, settings),
     connectionTimeoutMillis: (Number(keywords.connect_timeout) || 30) * 1000,
   };
+}
+
+/** Without `sslrootcert`, a server's certificate is verified as that of any other service is. */
+export async function withAuthorities(config: ClientConfig, env: Environment): Promise<ClientConfig> {
+  const { ssl } = config;
+  if (typeof ssl !== "object" || !ssl.rejectUnauthorized || ssl.ca) return config;
+  return { ...config, ssl: { ...ssl, ca: await systemAuthorities(env) } };
 }

@@ -4,7 +4,7 @@ import type { BackendContext } from "../backend.ts";
 import { AccessDenied } from "../journals/placement.ts";
 import type { BackendSettings } from "../settings.ts";
 import { Connection } from "./connection.ts";
-import { clientConfig } from "./connection-string.ts";
+import { clientConfig, withAuthorities } from "./connection-string.ts";
 
 export type Database = {
   /** The names of the two tables, quoted. */
@@ -163,7 +163,7 @@ export function openDatabase(settings: BackendSettings, { env, signal }: Backend
     tables,
     address: [config.host, config.port, config.database],
     creationLocks: ["-1", `${-fnv32(`${schemaName}\0${tableName}`)}`],
-    connect: async () => sessionOn(await Connection.open(config, signal), layout),
+    connect: async () => sessionOn(await Connection.open(await withAuthorities(config, env), signal), layout),
   };
 }
 
