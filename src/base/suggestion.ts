@@ -1,30 +1,52 @@
-function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let row = 1; row <= a.length; row++) {
-    const current = [row];
-    for (let column = 1; column <= b.length; column++) {
-      const substitute = (above[column - 1] ?? 0) + (a[row - 1] === b[column - 1] ? 0 : 1);
-      current.push(Math.min(substitute, (above[column] ?? 0) + 1, (current[column - 1] ?? 0) + 1));
-    }
-    above = current;
+import { getOrCreate } from "./maps.ts";
+
+/** A node of a trie. `rank` is the position of the candidate that ends here. */
+type Prefix = { readonly next: Map<string, Prefix>; candidate?: { readonly text: string; readonly rank: number } };
+
+/** The edit distances from a prefix with one more character to each prefix of `name`, given those without it. */
+function nextDistances(above: readonly number[], name: string, character: string): number[] {
+  const row = [(above[0] ?? 0) + 1];
+  for (let column = 1; column <= name.length; column++) {
+    const substitute = (above[column - 1] ?? 0) + (name[column - 1] === character ? 0 : 1);
+    row.push(Math.min(substitute, (above[column] ?? 0) + 1, (row[column - 1] ?? 0) + 1));
   }
-  return above[b.length] ?? 0;
+  return row;
 }
 
-/** The candidate that is fewest edits away, if any is within `limit`. */
-export function nearest(name: string, candidates: Iterable<string>, limit = 2): string | undefined {
-  let best: string | undefined;
-  let bestDistance = limit + 1;
-  for (const candidate of candidates) {
-    if (Math.abs(candidate.length - name.length) >= bestDistance) continue;
-    const distance = editDistance(name, candidate);
-    if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
+/** Names to suggest from. Those that share a prefix share its work, so a search does not grow with their number. */
+export class Spellings {
+  readonly #root: Prefix = { next: new Map() };
+
+  constructor(candidates: Iterable<string>) {
+    for (const [rank, text] of [...candidates].entries()) {
+      let prefix = this.#root;
+      for (const character of text.split("")) prefix = getOrCreate(prefix.next, character, () => ({ next: new Map() }));
+      prefix.candidate ??= { text, rank };
+    }
   }
-  return best;
+
+  /** The first candidate of those that are fewest edits away, if any is within `limit`. */
+  nearest(name: string, limit = 2): string | undefined {
+    let best = { distance: limit, rank: Infinity, text: undefined as string | undefined };
+    const pending: [Prefix, number[]][] = [[this.#root, Array.from({ length: name.length + 1 }, (_, at) => at)]];
+    for (let top = pending.pop(); top; top = pending.pop()) {
+      const [{ next, candidate }, distances] = top;
+      const distance = distances[name.length] ?? 0;
+      if (candidate && (distance - best.distance || candidate.rank - best.rank) < 0) best = { ...candidate, distance };
+      for (const [character, longer] of next) {
+        const row = nextDistances(distances, name, character);
+        if (row.some((one) => one <= best.distance)) pending.push([longer, row]);
+      }
+    }
+    return best.text;
+  }
 }
+
+export const nearest = (name: string, candidates: Iterable<string> | Spellings, limit?: number): string | undefined =>
+  (candidates instanceof Spellings ? candidates : new Spellings(candidates)).nearest(name, limit);
 
 /** A sentence to append to a detail, with its leading space, or nothing. */
-export function didYouMean(name: string, candidates: Iterable<string>): string {
+export function didYouMean(name: string, candidates: Iterable<string> | Spellings): string {
   const match = nearest(name, candidates);
   return match === undefined ? "" : ` Did you mean "${match}"?`;
 }

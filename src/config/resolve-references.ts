@@ -1,5 +1,5 @@
 import { type Diagnostic, error, failure, present } from "../base/diagnostic.ts";
-import { didYouMean } from "../base/suggestion.ts";
+import { didYouMean, Spellings } from "../base/suggestion.ts";
 import { modulePathId } from "../language/addresses/address.ts";
 import type { Traversal } from "../language/syntax/tree.ts";
 import type { ActionReference, ModuleTree } from "./module.ts";
@@ -83,6 +83,15 @@ export function undeclaredAction({ module }: ModuleTree, { name, at }: ActionRef
   return error("action-trigger-actions-references-non-existent-action", detail, at);
 }
 
+/** One rename can leave a thousand references to suggest a name for. */
+const spellings = new WeakMap<object, Spellings>();
+
+function spellingsOf(names: ReadonlyMap<string, GraphNode>): Spellings {
+  const known = spellings.get(names) ?? new Spellings(names.keys());
+  spellings.set(names, known);
+  return known;
+}
+
 /** The nodes that a reference reaches. Throws if it names nothing, or nothing that may be named there. */
 export function targetsOf(from: GraphNode, use: ReferenceUse, named: ReferenceGraph["named"]): GraphNode[] {
   const { traversal } = use;
@@ -99,7 +108,7 @@ export function targetsOf(from: GraphNode, use: ReferenceUse, named: ReferenceGr
   const to = named.get(tree)?.get(name);
   if (!to || (kind === "resource" && to.kind !== "resource")) {
     const where = tree.caller ? modulePathId(tree.path) : "the root module";
-    const suggestion = didYouMean(name, named.get(tree)?.keys() ?? []);
+    const suggestion = didYouMean(name, spellingsOf(named.get(tree) ?? new Map()));
     const detail = `${name} is not declared in ${where}.${suggestion}`;
     throw failure(
       { code: `reference-to-undeclared-${UNDECLARED[kind]}`, summary: `Reference to undeclared ${UNDECLARED[kind]}` },

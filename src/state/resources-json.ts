@@ -19,16 +19,15 @@ function memoized<T>(compute: (text: string) => T): (text: string) => T {
   };
 }
 
-/** Most objects repeat another's long lists and addresses, so each distinct text is parsed once. */
+/** Most objects repeat another's module and provider, so each distinct text is parsed once. */
 const makeParsers = () => ({
   module: memoized(parseModuleInstance),
   provider: memoized(parseProviderRef),
-  dependencies: memoized((text) => blockSet(JSON.parse(text))),
 });
 
 type Parsers = ReturnType<typeof makeParsers>;
 
-function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredObject {
+function readObject(fields: Fields, { id }: Address): StoredObject {
   const [nested, flat] = [fields.raw("attributes"), fields.raw("attributes_flat")];
   const attributes = nested ?? flat ?? "{}";
   if (!attributes.startsWith("{")) throw new FormatError(`the attributes of ${id} are not an object`);
@@ -46,7 +45,7 @@ function readObject(fields: Fields, { id }: Address, parsers: Parsers): StoredOb
     tainted: fields.oneOf("status", ["", "tainted"], "") === "tainted",
     sensitive: readPaths(fields, "sensitive_attributes"),
     copies: readCopies(fields),
-    dependencies: parsers.dependencies(JSON.stringify(fields.texts("dependencies"))),
+    dependencies: blockSet(fields.texts("dependencies")),
     createBeforeDestroy: fields.flag("create_before_destroy"),
     ...(fields.flag("skip_destroy") && { skipDestroy: true }),
     unknownFields: fields.rest(),
@@ -71,7 +70,7 @@ function readResource(resource: Fields, into: Map<string, StoredInstance>, parse
     const deposedKey = fields.text("deposed", "");
     // A provider that failed may have left a null, which Terraform takes to mean that there is no object.
     if (fields.isNull("attributes") && !fields.names.includes("attributes_flat")) continue;
-    const object = readObject(fields, address, parsers);
+    const object = readObject(fields, address);
     const { current, deposed } = into.get(address.id) ?? noObjects;
     if (deposedKey ? deposed.has(deposedKey) : current) throw new FormatError(`${address.id} is listed twice`);
     into.set(address.id, {
@@ -84,7 +83,7 @@ function readResource(resource: Fields, into: Map<string, StoredInstance>, parse
   }
 }
 
-export function readResources(resources: readonly Fields[]): Map<string, StoredInstance> {
+export function readResources(resources: Iterable<Fields>): Map<string, StoredInstance> {
   const instances = new Map<string, StoredInstance>();
   const parsers = makeParsers();
   for (const resource of resources) readResource(resource, instances, parsers);

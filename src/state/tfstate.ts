@@ -3,6 +3,7 @@ import { LANGUAGE_VERSION } from "../base/release.ts";
 import { lineAt } from "../base/source.ts";
 import { FormatError, reasonOf } from "../formats/format-error.ts";
 import { JsonError, parseJson, writeJson } from "../language/values/json.ts";
+import { inBatches } from "./batches.ts";
 import { NO_ENCRYPTION } from "./cipher.ts";
 import { attachCopies, detachCopies } from "./copies-json.ts";
 import { Fields, unknownMembers } from "./fields.ts";
@@ -18,7 +19,7 @@ const OLDEST_VERSION = 3;
 export function parseState(text: string, name: string): State {
   const json = text.replace(/^\uFEFF/, "");
   try {
-    return decodeState(json);
+    return decodeInBatches(json) ?? decodeState(Fields.parse(json));
   } catch (caught) {
     const reason = reasonOf(caught);
     const place =
@@ -32,18 +33,33 @@ export function parseState(text: string, name: string): State {
   }
 }
 
-function decodeState(json: string): State {
-  const fields = Fields.parse(json);
-  const version = fields.count("version");
-  if (version === OLDEST_VERSION) return decodeState(fromVersion3(fields));
-  if (version !== FORMAT_VERSION || fields.names.includes("encrypted_data")) {
-    throw new FormatError("it has another format");
+function decodeInBatches(json: string): State | undefined {
+  try {
+    const parts = inBatches(json);
+    return parts?.fields.raw("version") === `${FORMAT_VERSION}`
+      ? decodeCurrent(parts.fields, parts.resources)
+      : undefined;
+  } catch (caught) {
+    // The whole text is parsed next, which finds the flaw in its true place, or none.
+    reasonOf(caught);
+    return undefined;
   }
+}
+
+function decodeState(fields: Fields): State {
+  const version = fields.count("version");
+  if (version === OLDEST_VERSION) return decodeState(Fields.parse(fromVersion3(fields)));
+  if (version !== FORMAT_VERSION) throw new FormatError("it has another format");
+  return decodeCurrent(fields, fields.objects("resources"));
+}
+
+function decodeCurrent(fields: Fields, resources: Iterable<Fields>): State {
+  if (fields.names.includes("encrypted_data")) throw new FormatError("it has another format");
   const own = fields.object("plumb");
   const state = {
     lineage: fields.text("lineage", ""),
     serial: fields.count("serial", 0),
-    instances: readResources(fields.objects("resources")),
+    instances: readResources(resources),
     outputs: readOutputs(fields.object("outputs")),
     checks: fields.objects("check_results").flatMap(readCheck),
     notes: readNotes(own),

@@ -16,7 +16,7 @@ import {
   tupleType,
   withoutOptional,
 } from "../values/type.ts";
-import { objectValue, tupleValue, type Value, withMarks } from "../values/value.ts";
+import { type Marks, objectValue, tupleValue, type Value, withMarks } from "../values/value.ts";
 import { evaluate } from "./evaluate.ts";
 
 export type TypeConstraint = {
@@ -116,9 +116,25 @@ function readDefault(expression: Expression, type: Type): Value {
   }
 }
 
+type Conformed = { readonly from: Type; readonly marks: Marks; readonly result: Value };
+
+const MIN_REMEMBERED_SIZE = 16;
+/** By the parts of the given value. Every instance of a module may be given the same large one. */
+const conformed = new WeakMap<TypeConstraint, WeakMap<object, Conformed>>();
+
 /** Fills in the defaults of optional attributes, then converts. Throws `ConversionError`. */
-export const conform = (value: Value, { type, defaults }: TypeConstraint): Value =>
-  convert(filled(value, defaults), type);
+export function conform(value: Value, constraint: TypeConstraint): Value {
+  const afresh = (): Value => convert(filled(value, constraint.defaults), constraint.type);
+  if (!("size" in value) || value.size < MIN_REMEMBERED_SIZE) return afresh();
+  const known = conformed.get(constraint) ?? new WeakMap<object, Conformed>();
+  conformed.set(constraint, known);
+  const parts = value.kind === "sequence" ? value.items : value.entries;
+  const last = known.get(parts);
+  if (last?.from === value.type && last.marks === value.marks) return last.result;
+  const result = afresh();
+  known.set(parts, { from: value.type, marks: value.marks, result });
+  return result;
+}
 
 /** Filled parts may no longer share a type, so a collection is rebuilt as a structure, and then restored if it can be. */
 function filled(value: Value, defaults: Defaults | undefined): Value {
