@@ -85,6 +85,7 @@ export async function run(engine, args, { cwd, env, status = 0 }, cap) {
   endGroup(child.pid);
   for (const fd of fds) fs.closeSync(fd);
   const [out, err] = logs.map((file) => fs.readFileSync(file, "utf8"));
-  const fault = code === status ? undefined : `${args[0]} ended with ${code ?? signal}: ${(err || out).trim().slice(-400)}`;
+  const fault =
+    code === status ? undefined : `${args[0]} ended with ${code ?? signal}: ${(err || out).trim().slice(-400)}`;
   return { cost, out, err, fault, timedOut };
 }

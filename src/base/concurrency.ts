@@ -1,21 +1,20 @@
-export type Limiter = <T>(task: () => Promise<T>) => Promise<T>;
+import { PriorityQueue } from "./priority-queue.ts";
 
-/** Runs at most `width` tasks at once, in the order given. */
+export type Limiter = <T>(task: () => Promise<T>, priority?: number) => Promise<T>;
+
+/** Runs at most `width` tasks at once, by priority and then in the order given. */
 export function limiter(width: number): Limiter {
-  // Array.shift is linear once an array is large, so the queue is read through a cursor.
-  const waiting: ((() => void) | undefined)[] = [];
-  let next = 0;
+  const waiting = new PriorityQueue<() => void>();
   let free = width;
-  return async (task) => {
+  return async (task, priority = 0) => {
     if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
+    else await new Promise<void>((resolve) => waiting.add(resolve, priority));
     try {
       return await task();
     } finally {
-      const wake = waiting[next];
-      if (wake) waiting[next++] = undefined;
+      const wake = waiting.take();
+      if (wake) wake();
       else free++;
-      wake?.();
     }
   };
 }
@@ -52,11 +51,13 @@ export async function forEachConcurrently<Item>(
 /**
  * Runs each step once all the steps in its `after` list have succeeded. A step that gives false blocks what
  * follows it, and independent steps go on. If one throws, no more start, and the error comes once the rest have ended.
+ * Of the steps that are ready, those with the highest of the `priorities` start first.
  */
 export async function runInOrder<Item extends { readonly after: readonly number[] }>(
   steps: readonly Item[],
   run: (step: Item, index: number) => boolean | Promise<boolean>,
   width = Infinity,
+  priorities: readonly number[] = [],
 ): Promise<void> {
   const waitingFor = steps.map(({ after }) => after.length);
   const dependents: number[][] = steps.map(() => []);
@@ -64,16 +65,20 @@ export async function runInOrder<Item extends { readonly after: readonly number[
     for (const earlier of after) dependents[earlier]?.push(index);
   });
 
-  const ready = steps.flatMap(({ after }, index) => (after.length === 0 ? index : []));
+  const ready = new PriorityQueue<number>();
+  const addIfReady = (index: number): void => {
+    if (waitingFor[index] === 0) ready.add(index, priorities[index] ?? 0);
+  };
+  for (const index of steps.keys()) addIfReady(index);
   const errors: unknown[] = [];
-  let [next, running] = [0, 0];
+  let running = 0;
   await new Promise<void>((resolve) => {
     const finish = (index: number, succeeded: boolean): void => {
       running--;
       if (succeeded) {
         for (const dependent of dependents[index] ?? []) {
           waitingFor[dependent] = (waitingFor[dependent] ?? 0) - 1;
-          if (waitingFor[dependent] === 0) ready.push(dependent);
+          addIfReady(dependent);
         }
       }
       startMore();
@@ -91,11 +96,9 @@ export async function runInOrder<Item extends { readonly after: readonly number[
       finish(index, succeeded);
     };
     const startMore = (): void => {
-      for (
-        let index = ready[next];
-        index !== undefined && running < width && errors.length === 0;
-        index = ready[++next]
-      ) {
+      while (running < width && errors.length === 0) {
+        const index = ready.take();
+        if (index === undefined) break;
         const step = steps[index];
         if (step) void start(step, index);
       }

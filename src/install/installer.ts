@@ -1,5 +1,5 @@
+import type { Cache } from "../system/cache.ts";
 import type { Site } from "../system/environment.ts";
-import type { Cache } from "./cache.ts";
 import { cacheOf } from "./cache.ts";
 import { type CliConfig, readCliConfig } from "./cli-config.ts";
 import type { Observer } from "./events.ts";

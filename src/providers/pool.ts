@@ -38,7 +38,9 @@ const KEYWORDS = { managed: "resource", data: "data", ephemeral: "ephemeral", li
 export class ProviderPool implements SchemaLookup {
   readonly #loaded = new Map<string, LoadedProvider>();
   readonly #storedSources = new Map<string, ProviderSource>();
-  readonly #running = new Set<Provider>();
+  readonly #processes = new Set<Promise<Provider>>();
+  readonly #early = new Map<string, ProviderPackage>();
+  readonly #forApply = new Map<string, FirstProcess>();
   readonly #first = new Map<string, FirstProcess>();
   readonly #configured = new Map<string, { readonly config: Revealed; readonly provider: Provider }>();
 
@@ -56,6 +58,29 @@ export class ProviderPool implements SchemaLookup {
     return this.#generation;
   }
 
+  get startedEarly(): ReadonlyMap<string, ProviderPackage> {
+    return this.#early;
+  }
+
+  /** Starts providers that will probably be loaded. If one fails to start, `load` says so. */
+  startEarly(packages: readonly ProviderPackage[]): void {
+    for (const one of packages) {
+      this.#early.set(one.source.id, one);
+      this.#firstOf(one);
+    }
+  }
+
+  /** Starts the processes that `beginApply` would otherwise wait for. Nothing is asked of them until then. */
+  startForApply(sources: Iterable<ProviderSource>): void {
+    for (const source of sources) {
+      if (!this.#first.get(source.id)?.isTaken) continue;
+      getOrCreate(this.#forApply, source.id, () => ({
+        started: this.#start(this.#find(source).package),
+        isTaken: false,
+      }));
+    }
+  }
+
   /** `stored` are the providers as the state spells them. */
   async load(packages: Iterable<ProviderPackage>, stored: Iterable<ProviderSource>): Promise<void> {
     for (const source of stored) this.#storedSources.set(source.id, source);
@@ -67,6 +92,21 @@ export class ProviderPool implements SchemaLookup {
       }),
     );
     if (errors.length > 0) throw errors[0];
+  }
+
+  /**
+   * Asks for the schemas that were recalled from an earlier run. If any differs, it empties the pool, which can then
+   * be loaded again, and says so.
+   */
+  async recheckSchemas(): Promise<boolean> {
+    const recalled = [...this.#loaded.values()].filter(({ schemas }) => schemas.areRecalled);
+    // A value of the wrong shape may have crashed the processes that are there.
+    const { values } = await settle(recalled.map(async (one) => (await this.#start(one.package)).recheckSchemas?.()));
+    if (!values.includes(true)) return false;
+    for (const held of [this.#loaded, this.#first, this.#forApply, this.#configured]) held.clear();
+    this.#generation++;
+    await this.#endAllBut([]);
+    return true;
   }
 
   /** The checksum of each provider, by the id of its source. */
@@ -128,30 +168,30 @@ export class ProviderPool implements SchemaLookup {
    * have read since, so apply configures its own. From now on only `stopSignal` stops a provider.
    */
   async beginApply(stopSignal: AbortSignal | undefined): Promise<void> {
-    const unused = [...this.#first].filter(([, { isTaken }]) => !isTaken);
-    const kept = new Set((await settle(unused.map(([, { started }]) => started))).values);
-    this.#first.clear();
+    const unused = [...this.#first, ...this.#forApply].filter(([, { isTaken }]) => !isTaken);
+    for (const held of [this.#first, this.#forApply, this.#configured]) held.clear();
     for (const [id, first] of unused) this.#first.set(id, first);
-    this.#configured.clear();
     this.#generation++;
     this.#stopOn(stopSignal);
-    await this.#end([...this.#running].filter((provider) => !kept.has(provider)));
+    await this.#endAllBut(unused.map(([, { started }]) => started));
   }
 
   async close(): Promise<void> {
     this.#stopListening();
-    await this.#end([...this.#running]);
+    await this.#endAllBut([]);
   }
 
-  async #end(providers: readonly Provider[]): Promise<void> {
-    for (const provider of providers) this.#running.delete(provider);
-    await settle(providers.map((provider) => provider.close()));
+  async #endAllBut(kept: readonly Promise<Provider>[]): Promise<void> {
+    const ending = [...this.#processes].filter((started) => !kept.includes(started));
+    for (const started of ending) this.#processes.delete(started);
+    await settle(ending.map(async (started) => (await started).close()));
   }
 
   #stopOn(signal: AbortSignal | undefined): void {
     this.#stopListening();
     this.#signal = signal;
-    this.#stopListening = onAbort(signal, () => void settle(Array.from(this.#running, (one) => one.interrupt())));
+    const interrupt = async (started: Promise<Provider>): Promise<void> => (await started).interrupt();
+    this.#stopListening = onAbort(signal, () => void settle(Array.from(this.#processes, interrupt)));
   }
 
   #firstOf(one: ProviderPackage): FirstProcess {
@@ -162,10 +202,14 @@ export class ProviderPool implements SchemaLookup {
     return present(this.#loaded.get(source.id), `the provider ${source.id}`);
   }
 
-  async #start(one: ProviderPackage): Promise<Provider> {
-    const provider = await one.start(this.#signal);
-    this.#running.add(provider);
-    if (this.#signal?.aborted) await provider.interrupt();
-    return provider;
+  #start(one: ProviderPackage): Promise<Provider> {
+    const started = one.start(this.#signal).then(async (provider) => {
+      if (this.#signal?.aborted) await provider.interrupt();
+      return provider;
+    });
+    this.#processes.add(started);
+    // Whoever needs the process hears that it did not start, and there may be nobody.
+    started.catch(() => {});
+    return started;
   }
 }

@@ -80,6 +80,8 @@ export type EphemeralLease = { readonly private: Uint8Array | undefined; readonl
  */
 export interface Provider {
   schemas(): Promise<ProviderSchemas>;
+  /** For schemas that were recalled: asks for them, and says whether they differ. Later processes get the new ones. */
+  recheckSchemas?(): Promise<boolean>;
   validateConfiguration(config: Revealed): Promise<ProviderReply>;
   /** With `mayDefer`, the provider is told in this and every later call that it may put an object off. */
   configure(config: Revealed, mayDefer?: boolean): Promise<ProviderReply>;

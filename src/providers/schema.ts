@@ -67,6 +67,8 @@ export type FunctionSchema = {
 export type ProviderSchemas = {
   readonly configuration: BlockSchema;
   readonly meta: BlockSchema | undefined;
+  /** Set if they come from an earlier run, and the provider has not been asked. */
+  readonly areRecalled?: true;
   readonly plansDestroy: boolean;
   readonly movesState: boolean;
   resource(mode: Mode, type: string): ResourceSchema | undefined;

@@ -86,6 +86,8 @@ export class Cloud {
   quirks = new Map();
   /** Awaited in the middle of each create, update and delete. */
   during = async (_call) => {};
+  /** Awaited in the middle of each refresh. */
+  duringRefresh = async (_name) => {};
   /** By the name of an object, that of another: the provider cannot plan the first until the second exists. */
   prerequisites = new Map();
   /** The names of objects that the provider puts off once, if it may. */
@@ -199,6 +201,7 @@ export class Cloud {
       upgrade: async (_, { json }) => fine({ value: valueFromJson(parseJson(json), THING.type) }),
       read: async (_, { value }) => {
         note("refresh", value);
+        await this.duringRefresh(textAt(value, "name"));
         return fine({ object: bare(this.objects.get(textAt(value, "id")) ?? nullValue(THING.type)) });
       },
       plan: async (request) => {

@@ -62,16 +62,18 @@ function subjectOf(plan: Plan, operation: Work): Omit<OperationOutcome, "status"
 async function perform(
   context: ApplyContext,
   operation: Work,
-  started: () => void,
+  { priority, started }: { readonly priority: number | undefined; started(): void },
 ): Promise<"done" | "empty" | undefined> {
   const { plan, scope, configuredProviders, objects } = context;
   const { address } = subjectOf(plan, operation);
-  const withinParallelism = <T>(work: () => Promise<T>): Promise<T> =>
-    scope.limited(address, () => {
+  const withinParallelism = <T>(work: () => Promise<T>): Promise<T> => {
+    const start = (): Promise<T> => {
       if (objects.cannotRecord) throw alreadyReported();
       started();
       return work();
-    });
+    };
+    return scope.limited(address, start, priority);
+  };
   if (operation.kind === "invoke") {
     const invocation = invocationOf(plan, operation.invocation);
     const instance = await declaredAction(context, invocation);
@@ -94,6 +96,17 @@ async function perform(
   return withinParallelism(() => putObject(context, put, operation.kind === "create" ? operation.deposeAs : undefined));
 }
 
+/** The longest chain of work that begins with each operation. The apply cannot end before the longest has. */
+function chainLengths(operations: readonly Operation[]): number[] {
+  const lengths = operations.map(() => 0);
+  for (const [index, operation] of [...operations.entries()].reverse()) {
+    const length = (lengths[index] ?? 0) + (isWork(operation) ? 1 : 0);
+    lengths[index] = length;
+    for (const earlier of operation.after) lengths[earlier] = Math.max(lengths[earlier] ?? 0, length);
+  }
+  return lengths;
+}
+
 async function runOperations(
   context: ApplyContext,
   onProgressCount: ProgressCountListener | undefined,
@@ -102,21 +115,22 @@ async function runOperations(
   const { resources, actions } = scope.run.configuration.graph;
   const statuses = new Map<Operation, OperationStatus>();
   const total = plan.operations.filter(isWork).length;
+  const chains = chainLengths(plan.operations);
   let done = 0;
   onProgressCount?.({ stage: "apply", done, total });
-  const runOperation = async (operation: Operation): Promise<boolean> => {
+  const runOperation = async (operation: Operation, index: number): Promise<boolean> => {
     if (!isWork(operation)) return true;
     const { id, block } = subjectOf(plan, operation).address;
     const at = (resources.get(block.id) ?? actions.get(block.id))?.at;
     const started = (): void => void statuses.set(operation, "failed");
     const work = async (): Promise<unknown> =>
-      statuses.set(operation, (await perform(context, operation, started)) ?? "done");
+      statuses.set(operation, (await perform(context, operation, { priority: chains[index], started })) ?? "done");
     const succeeded = await scope.attempt(work, { address: id, at });
     if (statuses.has(operation)) onProgressCount?.({ stage: "apply", done: ++done, total });
     return succeeded;
   };
   // More operations are let in than can run, so that the next ones have their references ready when a slot frees.
-  await runInOrder(plan.operations, runOperation, scope.run.parallelism + WAITING_OPERATIONS);
+  await runInOrder(plan.operations, runOperation, scope.run.parallelism + WAITING_OPERATIONS, chains);
   return plan.operations.filter(isWork).map((operation) => ({
     ...subjectOf(plan, operation),
     status: statuses.get(operation) ?? "blocked",

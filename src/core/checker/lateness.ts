@@ -1,3 +1,4 @@
+import { BlockDepths } from "../../config/block-depths.ts";
 import type { ReferenceGraph } from "../../config/node.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import { objectAt } from "./context.ts";
@@ -6,7 +7,7 @@ import type { Used, Uses } from "./uses.ts";
 /** What a change's block uses, unless the object is deposed or an orphan. */
 export function usedBy({ mode }: Plan, { address, action, deposed }: Change, uses: Uses): Used {
   const isLeftover = deposed !== undefined || (action === "delete" && mode !== "destroy");
-  return isLeftover ? new Map() : uses.ofBlock(address.block.id);
+  return isLeftover ? BlockDepths.none : uses.ofBlock(address.block.id);
 }
 
 /** The blocks that set `create_before_destroy`, and all that they use. */

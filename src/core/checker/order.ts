@@ -10,7 +10,7 @@ import { objectAt } from "./context.ts";
 import { invocationOrderFaults } from "./invocations.ts";
 import { flaggedBlocks, latenessOf, usedBy } from "./lateness.ts";
 import { type CheckedGroup, type OrderedOperation, Precedence } from "./precedence.ts";
-import type { Uses } from "./uses.ts";
+import type { Used, Uses } from "./uses.ts";
 
 /** One thing that a rule asks of an operation: to come before or after a group. */
 type Requirement = {
@@ -27,7 +27,6 @@ const requirement = (rule: string, side: Requirement["side"], phase: OrderPhase,
   waivable,
 });
 
-const O1 = [requirement("O1", "after", "put")];
 const O3 = [requirement("O3", "after", "put")];
 const O4 = [requirement("O4", "before", "early", true), requirement("O4", "before", "late", true)];
 const O6 = [requirement("O6", "before", "early", true), requirement("O6", "before", "late", true)];
@@ -63,6 +62,27 @@ function* withinInstances(ordered: readonly OrderedOperation[], precedence: Prec
     if (put === undefined || phase === "put") continue;
     const holds = phase === "early" ? precedence.waitsDirectly(put, index) : precedence.waitsDirectly(index, put);
     if (!holds) yield `O2: the ${phase} delete of ${change.address.id} is not ordered against its put`;
+  }
+}
+
+/**
+ * Rule O1. A put may wait for a group through the puts of another block that uses it, since those are held to this rule
+ * too.
+ */
+function* putFaults(one: OrderedOperation, precedence: Precedence, uses: Uses): Generator<string> {
+  const { id, block: own, module } = one.change.address;
+  const used = uses.ofBlock(own.id);
+  if (used.size === 0) return;
+  const prefixes = enclosingIds(module);
+  const [awaited, others]: [Used[], [string, number][]] = [[], []];
+  for (const [block, depth] of used) {
+    const group = precedence.groups(block, prefixes[depth] ?? "")?.put;
+    if (group && precedence.follows(one, group)) awaited.push(uses.ofBlock(block));
+    else if (group) others.push([block, depth]);
+  }
+  for (const [block, depth] of others) {
+    if (!awaited.some((through) => (through.get(block) ?? Infinity) <= depth))
+      yield `O1: the put operation of ${id} must come after the put ones of ${block}`;
   }
 }
 
@@ -113,8 +133,11 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
   const modulePaths = new Map(
     ordered.map(({ change: { address } }) => [address.block.id, modulePathId(address.block.module)]),
   );
+  const deletes = ordered.some(({ phase }) => phase !== "put");
   for (const one of ordered) {
     const { change, phase } = one;
+    if (phase === "put") yield* putFaults(one, precedence, uses);
+    if (!deletes) continue;
     const { block: own, module } = change.address;
     const prefixes = enclosingIds(module);
     const faults: string[] = [];
@@ -138,7 +161,7 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
     };
     const [viaState, viaConfiguration] =
       phase === "put"
-        ? [O5.put, [...O1, ...O5.put]]
+        ? [O5.put, O5.put]
         : [
             [...O4, ...O5[phase]],
             [...O6, ...O5[phase]],

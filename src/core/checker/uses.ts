@@ -1,14 +1,14 @@
+import { type BlockDepths, DepthCollector } from "../../config/block-depths.ts";
 import type { GraphNode, ReferenceGraph } from "../../config/node.ts";
 import { type ProviderRef, providerBlockId } from "../../language/addresses/provider.ts";
 
 /** The resource blocks that something reaches, each beside the depth of the module that the references stay inside. */
-export type Used = ReadonlyMap<string, number>;
+export type Used = BlockDepths;
 
 export type Uses = { ofNode(node: GraphNode): Used; ofBlock(id: string): Used; ofProvider(ref: ProviderRef): Used };
 
 /** Searches forwards from one node. The planner gets the same answer another way, by summing up from the leaves. */
-function search(start: GraphNode | undefined, leadsToResource: ReadonlySet<GraphNode>): Used {
-  const used = new Map<string, number>();
+function search(start: GraphNode | undefined, leadsToResource: ReadonlySet<GraphNode>, used: DepthCollector): Used {
   const best = new Map<GraphNode, number>();
   const stack = start ? [{ node: start, depth: Infinity }] : [];
   for (let top = stack.pop(); top; top = stack.pop()) {
@@ -16,11 +16,11 @@ function search(start: GraphNode | undefined, leadsToResource: ReadonlySet<Graph
       const depth = Math.min(top.depth, sharedDepth);
       if (!leadsToResource.has(to) || depth >= (best.get(to) ?? Infinity)) continue;
       best.set(to, depth);
-      if (to.kind === "resource") used.set(to.id, depth);
+      if (to.kind === "resource") used.add(to.id, depth);
       stack.push({ node: to, depth });
     }
   }
-  return used;
+  return used.take();
 }
 
 export function usesOf({ nodes, resources, providers }: ReferenceGraph): Uses {
@@ -29,9 +29,10 @@ export function usesOf({ nodes, resources, providers }: ReferenceGraph): Uses {
   for (const node of nodes) {
     if (node.kind === "resource" || node.edges.some(({ to }) => leadsToResource.has(to))) leadsToResource.add(node);
   }
+  const collector = new DepthCollector(resources.keys());
   const known = new Map<GraphNode | undefined, Used>();
   const from = (node: GraphNode | undefined): Used => {
-    const used = known.get(node) ?? search(node, leadsToResource);
+    const used = known.get(node) ?? search(node, leadsToResource, collector);
     known.set(node, used);
     return used;
   };

@@ -7,6 +7,7 @@ import { ProviderPool } from "../../providers/pool.ts";
 import { requireKnownBackendType } from "../../state/backends/open.ts";
 import { withGuessedCopies } from "../../state/guess-copies.ts";
 import { readState } from "../../state/recovery.ts";
+import type { StateSession } from "../../state/session.ts";
 import type { State } from "../../state/state.ts";
 import type { StateStore } from "../../state/store.ts";
 import type { ApplyOutcome } from "../plan/outcome.ts";
@@ -27,7 +28,7 @@ import { type QueryOptions, type QueryResult, requireLists, runQuery } from "./q
 import { requestOf } from "./request.ts";
 import { givenForSavedPlan, givenInPlan, rootValues } from "./root-variables.ts";
 import { owedBy, requireProgress } from "./rounds.ts";
-import { loadProviders, runOf, withSession } from "./run.ts";
+import { loadProviders, runOf, startLockedProviders, withSession } from "./run.ts";
 import {
   loadSaved,
   requireFinished,
@@ -71,20 +72,22 @@ export class Engine {
       terraformWarnings(this.#options, loaded, undefined).forEach(warningSender(onEvent));
       const { backend } = loaded.root.module;
       if (backend) requireKnownBackendType(backend);
-      await loadProviders(this.#options, pool, loaded, undefined, { onEvent }).catch(asMissingProvider);
+      await loadProviders(this.#options, pool, loaded, undefined, { onEvent, asksAfresh: true }).catch(
+        asMissingProvider,
+      );
       await validate(run, { asksProviders: true });
     });
   }
 
   /** Changes nothing, though it holds the lock while it reads. */
-  async plan(options: PlanOptions = {}): Promise<Planned> {
-    const prepared = await this.#prepareToPlan(options);
-    return this.#withPool(options, (pool) =>
-      withSession(this.#storeFor(prepared, options), "plan", options, async ({ state }) => {
+  plan(options: PlanOptions = {}): Promise<Planned> {
+    return this.#withPool(options, async (pool) => {
+      const prepared = await this.#prepareToPlan(pool, options);
+      return withSession(this.#storeFor(prepared, options), "plan", options, async ({ state }) => {
         terraformWarnings(this.#options, prepared.loaded, state).forEach(warningSender(options.onEvent));
         return (await planWith(this.#options, pool, prepared, state, options)).planned;
-      }),
-    );
+      });
+    });
   }
 
   /**
@@ -96,24 +99,30 @@ export class Engine {
     approve: (planned: Planned) => Promise<boolean>,
     onRound?: (outcome: ApplyOutcome) => Promise<void>,
   ): Promise<ApplyOutcome | undefined> {
-    const prepared = await this.#prepareToPlan(options);
-    return withSession(this.#storeFor(prepared, options), "apply", options, async (session) => {
+    const inRounds = async (first: ProviderPool, prepared: Prepared, session: StateSession) => {
       terraformWarnings(this.#options, prepared.loaded, session.state).forEach(warningSender(options.onEvent));
       const rounds: Plan[] = [];
-      for (;;) {
+      const round = async (pool: ProviderPool): Promise<ApplyOutcome | undefined> => {
         const last = rounds.at(-1);
-        const next = last ? { ...options, ...owedBy(last) } : options;
-        // A provider keeps what it has learnt of its service, so each round starts its own.
-        const outcome = await this.#withPool(options, async (pool) => {
-          const { planned, run } = await planWith(this.#options, pool, prepared, session.state, next);
-          requireProgress(planned.plan, rounds);
-          rounds.push(planned.plan);
-          if (!(await approve(planned))) return undefined;
-          return applyWith(this.#options, session, run, planned.plan, { ...options, inRounds: true });
-        });
-        if (!outcome || session.isClosed) return outcome;
+        const next = { ...options, ...(last && owedBy(last)), precedesApply: true };
+        const { planned, run } = await planWith(this.#options, pool, prepared, session.state, next);
+        requireProgress(planned.plan, rounds);
+        rounds.push(planned.plan);
+        if (!(await approve(planned))) return undefined;
+        return applyWith(this.#options, session, run, planned.plan, { ...options, inRounds: true });
+      };
+      let outcome = await round(first).finally(() => first.close());
+      while (outcome && !session.isClosed) {
         await onRound?.(outcome);
+        // A provider keeps what it has learnt of its service, so each round starts its own.
+        outcome = await this.#withPool(options, round);
       }
+      return outcome;
+    };
+    return this.#withPool(options, async (pool) => {
+      const prepared = await this.#prepareToPlan(pool, options);
+      const store = this.#storeFor(prepared, options);
+      return withSession(store, "apply", options, (session) => inRounds(pool, prepared, session));
     });
   }
 
@@ -234,9 +243,10 @@ export class Engine {
     this.#pools.clear();
   }
 
-  async #prepareToPlan(options: PlanOptions): Promise<Prepared> {
+  async #prepareToPlan(pool: ProviderPool, options: PlanOptions): Promise<Prepared> {
     // Parse the addresses first, so that a mistake in one is reported before any prompt or lock.
     requestOf(options);
+    await startLockedProviders(this.#options, pool, options);
     const prepared = await prepare(this.#options, options);
     requireConfiguration(prepared, options);
     return prepared;

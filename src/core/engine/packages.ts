@@ -1,6 +1,6 @@
-import { type Diagnostic, error, failure, hasCode, warning } from "../../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, error, failure, hasCode, warning } from "../../base/diagnostic.ts";
 import type { LoadedModules } from "../../config/load.ts";
-import { cacheOf } from "../../install/cache.ts";
+import { cacheOf, usesCache } from "../../install/cache.ts";
 import { readCliConfig } from "../../install/cli-config.ts";
 import {
   findInstalled,
@@ -14,6 +14,7 @@ import { type NeededProvider, neededProviders } from "../../install/providers/ne
 import { formatSource, LEGACY_NAMESPACE, type ProviderSource } from "../../language/addresses/provider.ts";
 import { formatConstraints, satisfies } from "../../language/addresses/version.ts";
 import { builtInPackage } from "../../providers/builtin/package.ts";
+import { memoryOf } from "../../providers/plugin/memory/memory.ts";
 import { type PluginListener, reattachedProviders } from "../../providers/plugin/reattach.ts";
 import { attachPlugin, startPlugin } from "../../providers/plugin/start.ts";
 import type { ProviderPackage } from "../../providers/provider.ts";
@@ -86,17 +87,28 @@ export function asMissingProvider(caught: unknown): never {
   );
 }
 
-const pluginPackage = (
-  { directory, env, log }: WorkspaceOptions,
+export type PackageRequest = {
+  /** Gets the warning that development overrides are in effect. */
+  readonly onEvent?: RunEventListener | undefined;
+  /** No provider's answer is recalled from an earlier run. */
+  readonly asksAfresh?: boolean | undefined;
+  /** Packages that this command has already checked against the lock file, by the id of their source. */
+  readonly verified?: ReadonlyMap<string, ProviderPackage> | undefined;
+};
+
+function pluginPackage(
+  options: WorkspaceOptions,
   { executable, checksum }: UnpackedPackage,
-  source: ProviderSource,
-  version?: string,
-): ProviderPackage => ({
-  source,
-  version,
-  checksum,
-  start: (signal) => startPlugin({ executable, source, directory, env, log }, signal),
-});
+  { source, version }: Pick<ProviderPackage, "source" | "version">,
+  { asksAfresh = false }: PackageRequest,
+): ProviderPackage {
+  const { directory, env, log } = options;
+  const memory = usesCache(options)
+    ? memoryOf({ executable, checksum, source, env, cache: cacheOf(options), asksAfresh })
+    : undefined;
+  const start = (signal?: AbortSignal) => startPlugin({ executable, source, directory, env, log, memory }, signal);
+  return { source, version, checksum, start };
+}
 
 const attachedPackage = (
   { directory, env }: WorkspaceOptions,
@@ -113,9 +125,9 @@ async function pluginPackages(
   options: WorkspaceOptions,
   required: readonly NeededProvider[],
   state: State | undefined,
-  onEvent: RunEventListener | undefined,
+  request: PackageRequest,
 ): Promise<ProviderPackage[]> {
-  const warn = warningSender(onEvent);
+  const warn = warningSender(request.onEvent);
   const { devOverrides } = readCliConfig(options, warn);
   const lock = readLockFile(options.directory);
   const cache = cacheOf(options);
@@ -132,12 +144,15 @@ async function pluginPackages(
     const override = devOverrides.get(source.id);
     if (override) {
       const found = await inspectOverride(override, source, cache);
-      return found ? pluginPackage(options, found, source) : `${formatSource(source)} is not in ${override}`;
+      if (!found) return `${formatSource(source)} is not in ${override}`;
+      return pluginPackage(options, found, { source, version: undefined }, { asksAfresh: true });
     }
     const entries = entriesFor(lock, source);
     const { source: spelled = source, version } = entries[0] ?? {};
+    const verified = request.verified?.get(source.id);
+    if (verified) return { ...verified, source: spelled };
     const found = await findInstalled(providersDir(options), entries, cache);
-    if (found?.allowed) return pluginPackage(options, found, spelled, version);
+    if (found?.allowed) return pluginPackage(options, found, { source: spelled, version }, request);
     const name = `${formatSource(spelled)} ${version}`;
     return found ? `${name} does not match any of the checksums in the lock file` : `${name} is not there`;
   };
@@ -153,16 +168,15 @@ async function pluginPackages(
 /**
  * The built-in provider, `options.providers`, and each other provider that the configuration or the state needs,
  * by the id of its source. An installed one is checked against the lock file. Nothing is started.
- * `onEvent` gets the warning that development overrides are in effect.
  */
 export async function providerPackages(
   options: WorkspaceOptions,
   configuration: Pick<LoadedModules, "trees"> & { readonly encryption?: Encryption },
   state: State | undefined,
-  onEvent?: RunEventListener,
+  request: PackageRequest = {},
 ): Promise<ReadonlyMap<string, ProviderPackage>> {
   const needs = pluginsNeeded(options, configuration, state);
-  const plugins = needs.length > 0 ? await pluginPackages(options, needs, state, onEvent) : [];
+  const plugins = needs.length > 0 ? await pluginPackages(options, needs, state, request) : [];
   const all = [
     builtInPackage(remoteStateReader(options, configuration.encryption), {
       hasStore: usesDataStore(configuration.trees, state),
@@ -171,4 +185,21 @@ export async function providerPackages(
     ...plugins,
   ];
   return new Map(all.map((found) => [found.source.id, found]));
+}
+
+/** The plugins of the lock file, or none if any is amiss. `providerPackages` says what is, if the plugin is needed. */
+export async function lockedPackages(options: WorkspaceOptions): Promise<ProviderPackage[]> {
+  try {
+    const sources = new Map(readLockFile(options.directory).entries.map(({ source }) => [source.id, source]));
+    for (const { source } of options.providers ?? []) sources.delete(source.id);
+    const needs = Array.from(sources.values(), (source) => ({
+      source,
+      constraints: [],
+      hosts: new Set([source.host]),
+    }));
+    return needs.length > 0 ? await pluginPackages(options, needs, undefined, {}) : [];
+  } catch (caught) {
+    diagnosticsOf(caught);
+    return [];
+  }
 }

@@ -7,7 +7,7 @@
 // `planWith` starts the providers, validates, and calls the planner. It then adds the plan's `Basis`, which is all that
 // the plan was made from, and has the checker verify the result.
 
-import { failure } from "../../base/diagnostic.ts";
+import { Failure, failure } from "../../base/diagnostic.ts";
 import { diskSources, withRootFile } from "../../config/sources.ts";
 import { modulePathId } from "../../language/addresses/address.ts";
 import type { Value } from "../../language/values/value.ts";
@@ -96,13 +96,31 @@ async function withGenerated(
   return { loaded: await loadConfiguration(workspaceOptions, { sources, given: loaded.given }), generated };
 }
 
-/** Validates, plans and checks. The run that it gives can go on to apply the plan. */
-export async function planWith(
+type Planning = PlanOptions & {
+  /** Set if an apply may follow, whose providers can then start while the plan is checked and shown. */
+  readonly precedesApply?: boolean | undefined;
+};
+
+/**
+ * Validates, plans and checks. The run that it gives can go on to apply the plan. Schemas that are out of date could
+ * cause any error, so none is reported until the providers have confirmed those that were recalled.
+ */
+export async function planWith(...args: Parameters<typeof planOnce>): ReturnType<typeof planOnce> {
+  const [, pool, , , { signal }] = args;
+  try {
+    return await planOnce(...args);
+  } catch (caught) {
+    if (caught instanceof Failure && !signal?.aborted && (await pool.recheckSchemas())) return planOnce(...args);
+    throw caught;
+  }
+}
+
+async function planOnce(
   workspaceOptions: WorkspaceOptions,
   pool: ProviderPool,
   { backend, variables, ...prepared }: Prepared,
   stored: State,
-  given: PlanOptions,
+  given: Planning,
 ): Promise<{ planned: Planned; run: EngineRun }> {
   const state = withGuessedCopies(stored);
   const { redactor = new Redactor() } = given;
@@ -168,6 +186,8 @@ export async function planWith(
   const planned = { plan, configuration: run.configuration, schemas: pool, cipher: () => loaded.encryption("plan") };
   learnSecretsOf(plan, redactor);
   if (errors.length > 0) throw new IncompletePlan(errors, planned);
+  if (options.precedesApply)
+    pool.startForApply(plan.changes.flatMap(({ action, provider }) => (action === "no-op" ? [] : provider.source)));
   stopwatch?.lap("refresh and plan");
   await requireCheckerApproval(plan, run, state, request);
   stopwatch?.lap("check the plan");

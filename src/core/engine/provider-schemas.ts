@@ -20,7 +20,7 @@ export async function withProviderSchemas<T>(
     ...requirementsOf(modules.trees.values()).map(({ source }) => source.id),
     ...Array.from(state.instances.values(), ({ provider }) => provider.source.id),
   ]);
-  const packages = [...(await providerPackages(options, modules, state)).values()];
+  const packages = [...(await providerPackages(options, modules, state, { asksAfresh: true })).values()];
   const starting = packages
     .filter(({ source }) => needed.has(source.id))
     .map(async ({ source, start }) => ({ name: formatSource(source), provider: await start() }));

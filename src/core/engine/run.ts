@@ -1,6 +1,9 @@
+import { setImmediate } from "node:timers/promises";
 import { limiter } from "../../base/concurrency.ts";
+import type { Stopwatch } from "../../base/stopwatch.ts";
 import type { Value } from "../../language/values/value.ts";
 import type { ProviderPool } from "../../providers/pool.ts";
+import type { ProviderPackage } from "../../providers/provider.ts";
 import { timedPackage } from "../../providers/timed.ts";
 import { Redactor } from "../../secrets/redactor.ts";
 import { type SessionOptions, StateSession } from "../../state/session.ts";
@@ -10,11 +13,27 @@ import { type PinnedFiles, pinnedFiles } from "../scope/files.ts";
 import type { Run } from "../scope/run.ts";
 import { type LoadedConfiguration, warningSender } from "./configuration.ts";
 import type { RunOptions, WorkspaceOptions } from "./options.ts";
-import { providerPackages } from "./packages.ts";
+import { lockedPackages, type PackageRequest, providerPackages } from "./packages.ts";
 
 const DEFAULT_PARALLELISM = 10;
 
 export type EngineRun = Run & { readonly plannedFiles: PinnedFiles };
+
+const timedBy = (stopwatch: Stopwatch | undefined, packages: Iterable<ProviderPackage>): ProviderPackage[] =>
+  Array.from(packages, (one) => (stopwatch ? timedPackage(one, stopwatch) : one));
+
+/** Lets the providers start while the configuration is parsed and the state is fetched. */
+export async function startLockedProviders(
+  options: WorkspaceOptions,
+  pool: ProviderPool,
+  { stopwatch = options.stopwatch }: RunOptions,
+): Promise<void> {
+  const packages = await lockedPackages(options);
+  if (packages.length === 0) return;
+  pool.startEarly(timedBy(stopwatch, packages));
+  // Parsing does not yield, so the processes must be under way before it begins.
+  await setImmediate();
+}
 
 /** Starts every provider that the modules or the state need, and reads their schemas. */
 export async function loadProviders(
@@ -22,11 +41,12 @@ export async function loadProviders(
   pool: ProviderPool,
   modules: Parameters<typeof providerPackages>[1],
   state: State | undefined,
-  { onEvent, stopwatch = options.stopwatch }: RunOptions = {},
+  { onEvent, stopwatch = options.stopwatch, asksAfresh }: RunOptions & Pick<PackageRequest, "asksAfresh"> = {},
 ): Promise<void> {
-  const packages = await providerPackages(options, modules, state, onEvent);
+  const verified = pool.startedEarly;
+  const packages = [...(await providerPackages(options, modules, state, { onEvent, asksAfresh, verified })).values()];
   await pool.load(
-    Array.from(packages.values(), (one) => (stopwatch ? timedPackage(one, stopwatch) : one)),
+    packages.flatMap((one) => (verified.has(one.source.id) ? one : timedBy(stopwatch, [one]))),
     Array.from(state?.instances.values() ?? [], ({ provider }) => provider.source),
   );
 }

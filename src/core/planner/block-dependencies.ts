@@ -1,8 +1,9 @@
 import { getOrCreate } from "../../base/maps.ts";
+import { BlockDepths } from "../../config/block-depths.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { NodeOf } from "../../config/node.ts";
 import type { Reach } from "../../config/reach.ts";
-import { blockSet } from "../../language/addresses/block-set.ts";
+import { type BlockSet, blockSet } from "../../language/addresses/block-set.ts";
 import type { StoredOrdering } from "../plan/plan.ts";
 
 /** The dependencies and the `create_before_destroy` flag of each resource block. No selection changes them. */
@@ -14,24 +15,23 @@ export type BlockDependencies = {
   of(node: NodeOf<"resource">): StoredOrdering;
 };
 
-const NOTHING: Reach = new Map();
-
 export function blockDependenciesOf({ graph, reach }: Configuration): BlockDependencies {
   const uses = (block: string): Reach => {
     const node = graph.resources.get(block);
-    return (node && reach.get(node)) ?? NOTHING;
+    return (node && reach.get(node)) ?? BlockDepths.none;
   };
   const setting = [...graph.resources].filter(([, { resource }]) => resource.lifecycle.createBeforeDestroy);
   const flaggedBy = new Map(setting.map(([id]) => [id, id]));
   for (const [id] of setting) for (const used of uses(id).keys()) if (!flaggedBy.has(used)) flaggedBy.set(used, id);
 
+  const lists = new Map<Reach, BlockSet>();
   const known = new Map<string, StoredOrdering>();
   return {
     uses,
     flaggedBy: (block) => flaggedBy.get(block),
     of: ({ id, resource }) =>
       getOrCreate(known, id, () => ({
-        dependencies: blockSet(uses(id).keys()),
+        dependencies: getOrCreate(lists, uses(id), () => blockSet(uses(id).keys())),
         createBeforeDestroy: flaggedBy.has(id),
         skipDestroy: resource.lifecycle.skipDestroy || undefined,
       })),

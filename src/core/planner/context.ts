@@ -4,6 +4,7 @@ import type { ConfiguredProviders } from "../scope/configured-providers.ts";
 import type { Scope } from "../scope/scope.ts";
 import type { BlockDependencies } from "./block-dependencies.ts";
 import type { Deferrals } from "./deferrals.ts";
+import type { EarlyReads } from "./early-reads.ts";
 import type { Imports } from "./imports.ts";
 import type { PlanBuilder } from "./plan-builder.ts";
 import type { SelectionFilter } from "./selection.ts";
@@ -13,6 +14,7 @@ export type PlanContext = {
   readonly request: PlanRequest;
   readonly scope: Scope;
   readonly configuredProviders: ConfiguredProviders;
+  readonly earlyReads: EarlyReads;
   readonly progress: Progress;
   readonly blockDependencies: BlockDependencies;
   readonly filter: SelectionFilter;

@@ -1,5 +1,6 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { getOrCreate } from "../../base/maps.ts";
+import { BlockDepths } from "../../config/block-depths.ts";
 import { type Edge, expansionName, type GraphNode, type NodeOf } from "../../config/node.ts";
 import { type Reach, reachThrough } from "../../config/reach.ts";
 import { entriesOf } from "../../language/functions/parameters.ts";
@@ -19,9 +20,9 @@ import type { ObjectHandle } from "./refresh.ts";
 
 /** The blocks whose pending changes put off a read, beside the depth of the module instance in which they count. */
 function watchedBy(run: Run, node: NodeOf<"resource">): Reach {
-  const { reach } = run.configuration;
+  const { graph, reach } = run.configuration;
   // A condition could fail on a value that is about to change, so with conditions every block that is reached counts.
-  if (conditionsOf(node).length > 0) return reach.get(node) ?? new Map();
+  if (conditionsOf(node).length > 0) return reach.get(node) ?? BlockDepths.none;
   const own = node.edges.filter(
     ({ kind, to }) => kind === "depends_on" || (kind === "value" && to.kind === "resource"),
   );
@@ -32,7 +33,8 @@ function watchedBy(run: Run, node: NodeOf<"resource">): Reach {
   }
   // A module, output or variable counts with all that it reaches. A resource that is named directly counts alone.
   const opened = [...own.filter(({ to }) => to.kind !== "resource"), ...inherited];
-  return reachThrough([...own, ...inherited], new Map(opened.map(({ to }) => [to, reach.get(to) ?? new Map()])));
+  const beyond = new Map(opened.map(({ to }) => [to, reach.get(to) ?? BlockDepths.none]));
+  return reachThrough(graph, [...own, ...inherited], beyond);
 }
 
 const watched = new WeakMap<GraphNode, Reach>();

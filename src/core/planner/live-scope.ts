@@ -2,7 +2,7 @@ import { present } from "../../base/diagnostic.ts";
 import type { Value } from "../../language/values/value.ts";
 import type { ResourceClient } from "../../providers/lifecycle/resource-client.ts";
 import type { Progress } from "../plan/progress.ts";
-import { ConfiguredProviders, type Deferring } from "../scope/configured-providers.ts";
+import { ConfiguredProviders, type Planner } from "../scope/configured-providers.ts";
 import { readData } from "../scope/data-source.ts";
 import { EphemeralResources } from "../scope/ephemeral.ts";
 import { type Instance, validConfig } from "../scope/instance.ts";
@@ -20,7 +20,7 @@ export type LiveScope = {
 type LiveOptions = {
   readonly progress: Progress;
   readonly phase?: Partial<Phase>;
-  readonly deferring?: Deferring;
+  readonly planner?: Planner;
   /** The value of any other instance. Undefined stands for an unknown object. */
   find(instance: Instance, live: LiveScope): Promise<Value> | Value | undefined;
 };
@@ -28,7 +28,7 @@ type LiveOptions = {
 /** Rejects with every error that the scope met. */
 export async function withLiveScope<T>(
   run: Run,
-  { progress, phase, deferring, find }: LiveOptions,
+  { progress, phase, planner, find }: LiveOptions,
   work: (live: LiveScope) => Promise<T>,
 ): Promise<T> {
   const read = async (instance: Instance): Promise<Value> => {
@@ -44,7 +44,7 @@ export async function withLiveScope<T>(
     return mode === "data" ? read(instance) : mode === "ephemeral" ? ephemerals.open(instance) : find(instance, live);
   };
   const scope: Scope = lookupScope(run, valueFor, phase);
-  const configuredProviders = new ConfiguredProviders(scope, deferring);
+  const configuredProviders = new ConfiguredProviders(scope, planner);
   const ephemerals = new EphemeralResources(scope, configuredProviders, progress);
   const live: LiveScope = {
     scope,

@@ -150,7 +150,9 @@ export async function planManaged(planning: PlanContext, instance: Instance): Pr
   const { address, node } = instance;
   if (request.mode !== "normal" && !builder.stored.get(address.id)?.current) return unknownObject(scope.run, instance);
   const ref = await configuredProviders.refFor(node, instance);
-  const handle = { address, ref, client: await configuredProviders.clientFor(address, ref) };
+  const client = await configuredProviders.clientFor(address, ref);
+  const early = planning.earlyReads.take(address);
+  const handle = { address, ref, client, reading: early && (await early) };
   return scope.limited(address, () =>
     (request.mode === "normal" ? planChange : refreshDeclared)(planning, instance, handle),
   );

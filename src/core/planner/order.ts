@@ -17,6 +17,7 @@ import { orderInvocations } from "./invocation-order.ts";
 import { followsConfiguration, lateDeletes, type OrderingInputs, objectOf } from "./lateness.ts";
 import { endOf, type GroupIndex, indexGroups, type OperationGroup, startOf } from "./operation-groups.ts";
 import { type ChangeVertex, verticesOf } from "./operations.ts";
+import { orderPuts } from "./put-order.ts";
 import { schedule, type WaivableEdge } from "./schedule.ts";
 
 export type Ordering = OrderingInputs & {
@@ -89,7 +90,6 @@ function orderCohort(ordering: Ordering, cohort: OperationGroup, groups: GroupIn
   );
   for (const [block, depth] of stored) orderAgainst(at(block, depth), "O4");
   for (const [block, depth] of followsConfiguration(ordering, change) ? blockDependencies.uses(own.id) : []) {
-    if (phase === "put") requireOrder(at(block, depth).put, cohort); // O1
     if (depth !== stored.get(block)) orderAgainst(at(block, depth), "O6");
   }
   const provider = configuration.graph.providers.get(providerBlockId(change.provider));
@@ -140,6 +140,10 @@ export function order(ordering: Ordering, planned: readonly Change[]): Ordered {
 
   const waivable: WaivableEdge[] = [];
   orderWithinInstances(ordered);
-  for (const cohort of cohortsOf(ordering, ordered)) orderCohort(ordering, cohort, groups, waivable);
+  const cohorts = cohortsOf(ordering, ordered);
+  orderPuts(cohorts, groups, ordering.blockDependencies); // O1
+  // Every other rule between blocks has a delete on one side.
+  if (ordered.some(({ phase }) => phase !== "put"))
+    for (const cohort of cohorts) orderCohort(ordering, cohort, groups, waivable);
   return { changes, ...schedule([...all, ...invoking], waivable) };
 }

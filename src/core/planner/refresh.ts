@@ -17,7 +17,12 @@ import type { PlanContext } from "./context.ts";
 import { isMovedByName } from "./move-statements.ts";
 
 /** One object that is being planned, and the way to its provider. */
-export type ObjectHandle = ObjectAddress & { readonly ref: ProviderRef; readonly client: ResourceClient };
+export type ObjectHandle = ObjectAddress & {
+  readonly ref: ProviderRef;
+  readonly client: ResourceClient;
+  /** Set if it was read before the walk came to it. */
+  readonly reading?: Reading | undefined;
+};
 
 export function upgrade(
   { builder, scope }: PlanContext,
@@ -45,6 +50,16 @@ export function storeInPrior(
   builder.store(handle, handle.ref, stored);
 }
 
+/** A stored object under the present schema, and as it is now. */
+export type Reading = { readonly before: LiveObject; readonly after: LiveObject };
+
+export async function readStored(planning: PlanContext, handle: ObjectHandle, stored: StoredObject): Promise<Reading> {
+  const { address, deposed, client } = handle;
+  const before = await upgrade(planning, handle, stored);
+  const tracked = { address, deposed, value: before.value, result: ({ value }: LiveObject) => value };
+  return { before, after: await planning.progress.track(tracked, "refresh", () => refreshObject(client, before)) };
+}
+
 /** Upgrades and refreshes a stored object, and notes how it has drifted. Its value is null if it is gone. */
 export async function refreshStored(
   planning: PlanContext,
@@ -52,11 +67,11 @@ export async function refreshStored(
   stored: StoredObject,
   reads = planning.request.refresh,
 ): Promise<LiveObject> {
-  const { builder, progress } = planning;
-  const { address, deposed, ref, client } = handle;
-  const before = await upgrade(planning, handle, stored);
-  const tracked = { address, deposed, value: before.value, result: ({ value }: LiveObject) => value };
-  const after = reads ? await progress.track(tracked, "refresh", () => refreshObject(client, before)) : before;
+  const { builder } = planning;
+  const { address, deposed, ref } = handle;
+  const reading = handle.reading ?? (reads ? await readStored(planning, handle, stored) : undefined);
+  const before = reading?.before ?? (await upgrade(planning, handle, stored));
+  const after = reading?.after ?? before;
   if (after.value.kind === "null") builder.addVanished(handle, before.value);
   if (deposed !== undefined) return after;
   if (!reads) builder.unread.set(address.id, address);

@@ -79,7 +79,7 @@ function whyUndeclared({ scope, builder }: PlanContext, address: Address): Reaso
 }
 
 /** The provider of an orphan: the one that its block names, if it still has a block and no provider key is involved. */
-function providerFor({ scope }: PlanContext, { address, provider }: StoredInstance): ProviderRef {
+export function providerFor({ scope }: PlanContext, { address, provider }: StoredInstance): ProviderRef {
   const declared = scope.run.configuration.graph.resources.get(address.block.id)?.provider;
   if (!declared || declared.key || provider.key !== undefined) return provider;
   return { ...declared.ref, source: scope.run.providers.sourceAsStored(declared.ref.source) };
@@ -105,7 +105,8 @@ async function planOrphanOrDeposed(
   };
   const withProvider = async (): Promise<void> => {
     const client = await configuredProviders.clientFor(address, ref);
-    await scope.limited(address, () => plan({ ...slot, ref, client }));
+    const reading = deposed === undefined ? await planning.earlyReads.take(address) : undefined;
+    await scope.limited(address, () => plan({ ...slot, ref, client, reading }));
   };
   // Other blocks may have used the value of a declared instance by now, so it is too late to defer that.
   if (!request.allowDeferral || builder.declared.has(address.id)) return withProvider();

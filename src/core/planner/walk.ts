@@ -13,6 +13,7 @@ import type { PlanContext } from "./context.ts";
 import { planData } from "./data.ts";
 import { dependentsOf } from "./dependents.ts";
 import { destroysUnseen, requireValid } from "./destroy.ts";
+import { EarlyReads } from "./early-reads.ts";
 import { expandImport } from "./imports.ts";
 import { requestedInvocations, triggeredInvocations } from "./invocations.ts";
 import { planManaged } from "./managed.ts";
@@ -20,7 +21,7 @@ import { selectedOutputs } from "./outputs.ts";
 import { planOrphansAndDeposed } from "./removal.ts";
 import { unknownKeys } from "./unknown-values.ts";
 
-type PlanInputs = Omit<PlanContext, "scope" | "configuredProviders" | "progress">;
+type PlanInputs = Omit<PlanContext, "scope" | "configuredProviders" | "earlyReads" | "progress">;
 
 /** The value of an instance that is not selected: its stored object. No provider is asked about it. */
 function leaveOut({ scope, builder, imports }: PlanContext, instance: Instance): Value {
@@ -103,9 +104,14 @@ export function startWalk(
     if (request.allowDeferral) throw deferrals.defer("provider", node.id, name, at); // D2
     deferrals.earlyProviders.set(name, node);
   };
-  const configuredProviders = new ConfiguredProviders(scope, { isAllowed: request.allowDeferral, onUnknown });
+  const earlyReads = new EarlyReads(() => planning, run.parallelism);
+  const configuredProviders = new ConfiguredProviders(scope, {
+    mayDefer: request.allowDeferral,
+    onUnknown,
+    onConfigured: (ref) => earlyReads.start(ref),
+  });
   const ephemerals = new EphemeralResources(scope, configuredProviders, progress);
-  const planning: PlanContext = { ...inputs, scope, configuredProviders, progress };
+  const planning: PlanContext = { ...inputs, scope, configuredProviders, earlyReads, progress };
   const dependents = request.withDependents ? dependentsOf(planning) : undefined;
 
   const planAll = async (): Promise<void> => {
@@ -125,5 +131,5 @@ export function startWalk(
     const wentEverywhere = !filter.isPartial && request.mode !== "destroy" && !deferrals.hasAny;
     if (wentEverywhere) for (const node of run.configuration.graph.nodes) scope.checks.markReached(node);
   };
-  return { planning, ended: planAll().finally(() => ephemerals.close()) };
+  return { planning, ended: planAll().finally(() => earlyReads.ended().then(() => ephemerals.close())) };
 }

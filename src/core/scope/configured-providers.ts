@@ -55,9 +55,10 @@ function emptyBody(ref: ProviderRef): Body {
   return { kind: "native", attributes: [], blocks: [], range: { file, start: 0, end: 0 } };
 }
 
-/** How a plan deals with providers that may have to wait for a later round. */
-export type Deferring = {
-  readonly isAllowed: boolean;
+/** How a plan follows its providers, which may have to wait for a later round. */
+export type Planner = {
+  readonly mayDefer: boolean;
+  onConfigured?(ref: ProviderRef): void;
   /** Hears of a configuration that is not known, and throws if its provider must wait. */
   onUnknown(node: NodeOf<"provider">, name: string, at: Range | undefined): void;
 };
@@ -69,11 +70,11 @@ export class ConfiguredProviders {
   readonly #refsAsStored = new Map<ProviderRef, ProviderRef>();
   readonly #ready = new WeakMap<ProviderRef, Provider>();
 
-  readonly #deferring: Deferring | undefined;
+  readonly #planner: Planner | undefined;
 
-  constructor(scope: Scope, deferring?: Deferring) {
+  constructor(scope: Scope, planner?: Planner) {
     this.#scope = scope;
-    this.#deferring = deferring;
+    this.#planner = planner;
   }
 
   /** The configuration that serves one instance of a resource or an action. */
@@ -101,6 +102,7 @@ export class ConfiguredProviders {
       const at = this.#scope.run.configuration.graph.providers.get(providerBlockId(ref))?.at;
       const where = { address: formatProviderRef(ref), at };
       await this.#scope.attempt(async () => (configured = await this.#configure(ref)), where);
+      if (configured) this.#planner?.onConfigured?.(ref);
       return configured;
     });
     if (!provider) throw alreadyReported();
@@ -157,13 +159,13 @@ export class ConfiguredProviders {
     if (node && !config.whollyKnown) {
       const [unknown = ""] =
         config.kind === "mapping" ? ([...config.entries].find(([, part]) => !part.whollyKnown) ?? []) : [];
-      this.#deferring?.onUnknown(node, name, rangeAt(body, schema, [{ attribute: unknown }]) ?? node.at);
+      this.#planner?.onUnknown(node, name, rangeAt(body, schema, [{ attribute: unknown }]) ?? node.at);
     }
     const markedConfig = marked(schema, config);
     scope.run.redactor.learn(markedConfig);
     const diagnosticContext = { ...diagnosticContextFor(scope, name, schema, node?.block), secrets: [markedConfig] };
     // No later round would know more of a configuration that is unknown here, so its provider must not wait for one.
-    const mayDefer = (this.#deferring?.isAllowed ?? false) && config.whollyKnown;
+    const mayDefer = (this.#planner?.mayDefer ?? false) && config.whollyKnown;
     return providers.configure(providerId(ref), ref.source, reveal(config), diagnosticContext, mayDefer);
   }
 

@@ -132,6 +132,10 @@ export class Scope {
     return [...this.#errors].sort(bySourcePosition);
   }
 
+  get hasErrors(): boolean {
+    return this.#errors.size > 0;
+  }
+
   throwIfFailed(): void {
     if (this.#errors.size > 0) throw new Failure(this.errors);
   }
@@ -159,10 +163,10 @@ export class Scope {
    * Runs work on one instance within `-parallelism`. The work must not wait for another `limited` call, or the run
    * could deadlock.
    */
-  limited<T>({ id }: Address, work: () => Promise<T>): Promise<T> {
+  limited<T>({ id }: Address, work: () => Promise<T>, priority?: number): Promise<T> {
     const { limit, signal, stopwatch } = this.run;
     const measured = stopwatch && this.phase.keys !== "abstract" ? () => stopwatch.measure(INSTANCES, id, work) : work;
-    return limit(() => (signal?.aborted ? Promise.reject(new Failure([CANCELLED])) : measured()));
+    return limit(() => (signal?.aborted ? Promise.reject(new Failure([CANCELLED])) : measured()), priority);
   }
 
   value(expression: Expression, place: ExpressionPlace): Promise<Value> {

@@ -3,7 +3,7 @@ import { type BigIntStats, createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText } from "../../language/values/text.ts";
-import type { Cache } from "../cache.ts";
+import type { Cache } from "../../system/cache.ts";
 
 // A lock file has two kinds of checksum: `h1:` of a package's files, and `zh:` of the zip archive they came in.
 

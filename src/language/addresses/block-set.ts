@@ -1,20 +1,40 @@
+import { append } from "../../base/maps.ts";
 import { compareText } from "../values/text.ts";
 
 /** The ids of resource blocks, in order. Interned, because every instance of a block stores the same long list. */
 export type BlockSet = { readonly number: number; readonly ids: readonly string[] };
 
-const interned = new Map<string, BlockSet>();
+type Entry = { readonly id: string; readonly hash: number };
 
-export function blockSet(members: Iterable<string>): BlockSet {
-  // The built-in sort is many times faster, and differs only beyond U+D7FF.
-  const ids = [...new Set(members)].sort();
-  const key = ids.join("\n");
-  if (/[\ud800-\uffff]/.test(key)) ids.sort(compareText);
-  let set = interned.get(key);
-  if (!set) {
-    set = { number: interned.size, ids };
-    interned.set(key, set);
-  }
+/** A chain of blocks has each id in thousands of lists, so all of them share one string, and are found by a number. */
+const known = new Map<string, Entry>();
+const byHash = new Map<number, BlockSet[]>();
+let count = 0;
+
+const isAscending = (ids: readonly string[]): boolean =>
+  ids.every((id, at) => at === 0 || compareText(ids[at - 1] ?? "", id) < 0);
+
+const scrambled = (seed: number): number => Math.imul(seed ^ (seed >>> 15), 0x2c1b3c6d);
+
+function entryOf(id: string): Entry {
+  const entry = { id, hash: scrambled(scrambled(known.size + 1)) };
+  known.set(id, entry);
+  return entry;
+}
+
+export function blockSet(members: readonly string[]): BlockSet {
+  let hash = 0;
+  const ids = members.map((member) => {
+    const entry = known.get(member) ?? entryOf(member);
+    hash = (hash + entry.hash) | 0;
+    return entry.id;
+  });
+  const isSame = (set: BlockSet): boolean => set.ids.length === ids.length && set.ids.every((id, at) => id === ids[at]);
+  const found = byHash.get(hash)?.find(isSame);
+  if (found) return found;
+  if (!isAscending(ids)) return blockSet([...new Set(ids)].sort(compareText));
+  const set = { number: count++, ids };
+  append(byHash, hash, set);
   return set;
 }
 

@@ -12,7 +12,7 @@ import type { Provider, ProviderProblem, ProviderReply } from "../provider.ts";
 import type { ProviderSchemas, ResourceSchema } from "../schema.ts";
 import type { PluginConnection } from "./connection.ts";
 import { listObjects } from "./list.ts";
-import { loadSchemas } from "./load-schemas.ts";
+import { loadSchemas, recheckSchemas } from "./load-schemas.ts";
 import * as wire from "./messages.ts";
 import type { PluginOptions } from "./options.ts";
 import { type Decoded, decode, ProtobufError, type Table } from "./protobuf.ts";
@@ -134,6 +134,8 @@ export function pluginClient(connection: PluginConnection, options: PluginOption
 
   return {
     schemas,
+
+    recheckSchemas: () => recheckSchemas(connection, options),
 
     async validateConfiguration(value) {
       const config = toWire(value, (await schemas()).configuration.type);

@@ -1,6 +1,7 @@
 import { failure } from "../../base/diagnostic.ts";
 import { shortSource } from "../../language/addresses/provider.ts";
 import type { Provider } from "../provider.ts";
+import { rememberingValidation } from "./memory/validation.ts";
 import type { PluginOptions } from "./options.ts";
 import type { PluginProcess } from "./process.ts";
 import type { PluginListener } from "./reattach.ts";
@@ -15,7 +16,8 @@ export async function startPlugin(options: PluginOptions, signal?: AbortSignal):
   const plugin = await launch(options, credentials?.cert);
   const [{ PluginConnection }, { pluginClient }] = await loadClient();
   const connection = await PluginConnection.open(plugin, options, credentials, signal);
-  return pluginClient(connection, options);
+  const provider = pluginClient(connection, options);
+  return options.memory ? rememberingValidation(provider, options.memory) : provider;
 }
 
 /** Connects to a provider that someone else has started. Closing the result leaves it running. */

@@ -89,7 +89,7 @@ export async function runQuery(run: Run, state: State, options: QueryOptions): P
     {
       progress: progressOf(onEvent),
       phase: { conditions: "errors", impure: true },
-      deferring: { isAllowed: false, onUnknown },
+      planner: { mayDefer: false, onUnknown },
       find,
     },
     work,

@@ -1,0 +1,100 @@
+import { compareText } from "../language/values/text.ts";
+
+/** An entry is a block's rank, shifted by this many bits, and a depth. Modules nest far less deeply. */
+const DEPTH_BITS = 8;
+const DEPTH_MASK = 2 ** DEPTH_BITS - 1;
+
+type Ranking = { readonly ids: readonly string[]; readonly ranks: ReadonlyMap<string, number> };
+
+/**
+ * A map from the ids of resource blocks, in order, to a depth of module. It takes four bytes for each, since a chain of
+ * 2,000 blocks has two million.
+ */
+export class BlockDepths {
+  static readonly none = new BlockDepths({ ids: [], ranks: new Map() }, new Uint32Array());
+
+  readonly #ranking: Ranking;
+  readonly entries: Uint32Array;
+
+  constructor(ranking: Ranking, entries: Uint32Array) {
+    this.#ranking = ranking;
+    this.entries = entries;
+  }
+
+  get size(): number {
+    return this.entries.length;
+  }
+
+  get(id: string): number | undefined {
+    const rank = this.#ranking.ranks.get(id) ?? -1;
+    for (let low = 0, high = this.size; low < high; ) {
+      const middle = (low + high) >>> 1;
+      const entry = this.entries[middle] ?? 0;
+      if (entry >>> DEPTH_BITS === rank) return entry & DEPTH_MASK;
+      if (entry >>> DEPTH_BITS < rank) low = middle + 1;
+      else high = middle;
+    }
+    return undefined;
+  }
+
+  has(id: string): boolean {
+    return this.get(id) !== undefined;
+  }
+
+  keys(): string[] {
+    const ids: string[] = [];
+    for (const entry of this.entries) ids.push(this.#ranking.ids[entry >>> DEPTH_BITS] ?? "");
+    return ids;
+  }
+
+  /** Whether no depth is greater than this one. */
+  isWithin(depth: number): boolean {
+    return this.entries.every((entry) => (entry & DEPTH_MASK) <= depth);
+  }
+
+  *[Symbol.iterator](): Generator<[id: string, depth: number]> {
+    for (const entry of this.entries) yield [this.#ranking.ids[entry >>> DEPTH_BITS] ?? "", entry & DEPTH_MASK];
+  }
+}
+
+/** Makes one `BlockDepths` after another for the blocks of a configuration, with the least depth that each is given. */
+export class DepthCollector {
+  readonly #ranking: Ranking;
+  readonly #depths: Uint8Array;
+  #given: number[] = [];
+
+  constructor(blocks: Iterable<string>) {
+    const ids = [...blocks].sort(compareText);
+    this.#ranking = { ids, ranks: new Map(ids.map((id, rank) => [id, rank])) };
+    this.#depths = new Uint8Array(ids.length).fill(DEPTH_MASK);
+  }
+
+  add(id: string, depth: number): void {
+    const rank = this.#ranking.ranks.get(id);
+    if (rank !== undefined) this.#add(rank, depth);
+  }
+
+  /** `blocks` must be of the same configuration. */
+  addAll(blocks: BlockDepths, greatestDepth: number): void {
+    for (const entry of blocks.entries) this.#add(entry >>> DEPTH_BITS, Math.min(entry & DEPTH_MASK, greatestDepth));
+  }
+
+  /** Gives what has been added, and starts again. */
+  take(): BlockDepths {
+    if (this.#given.length === 0) return BlockDepths.none;
+    const entries = new Uint32Array(this.#given).sort();
+    for (let at = 0; at < entries.length; at++) {
+      const rank = entries[at] ?? 0;
+      entries[at] = (rank << DEPTH_BITS) | (this.#depths[rank] ?? 0);
+      this.#depths[rank] = DEPTH_MASK;
+    }
+    this.#given = [];
+    return new BlockDepths(this.#ranking, entries);
+  }
+
+  #add(rank: number, depth: number): void {
+    const least = this.#depths[rank] ?? 0;
+    if (least === DEPTH_MASK) this.#given.push(rank);
+    if (depth < least) this.#depths[rank] = depth;
+  }
+}
