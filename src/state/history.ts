@@ -32,14 +32,33 @@ export async function* pastStates(store: StateStore): AsyncGenerator<PastState> 
   }
 }
 
-/** `name` is "current", a version's id, or a serial. A serial that several lineages have means the latest. */
+/** Each version is a download, so the search for another lineage's ends this far behind the first that is found. */
+const FURTHER_VERSIONS = 20;
+
+async function withSerial(store: StateStore, serial: number): Promise<{ id: string; state: State }[]> {
+  const found: { id: string; state: State }[] = [];
+  let further = 0;
+  for await (const { id, state } of pastStates(store)) {
+    if (state?.serial === serial) found.push({ id, state });
+    if (found.length > 0 && further++ === FURTHER_VERSIONS) break;
+  }
+  return found;
+}
+
+/** `name` is "current", a version's id, or a serial. */
 export async function stateNamed(store: StateStore, name: string): Promise<State> {
   if (name === "current") return readState(store);
   const history = historyOf(store);
   const text = (await history.list()).some(({ id }) => id === name) ? await history.read(name) : undefined;
   if (text?.trim()) return parseState(text, `Version ${name}`);
-  if (/^\d+$/.test(name)) {
-    for await (const { state } of pastStates(store)) if (state?.serial === Number(name)) return state;
+  const [first, ...others] = /^\d+$/.test(name) ? await withSerial(store, Number(name)) : [];
+  if (first && others.length === 0) return first.state;
+  if (first) {
+    const ids = [first, ...others].map(({ id, state }) => `  ${id} (lineage ${state.lineage})`);
+    throw failure(
+      "ambiguous-serial",
+      `Several versions have the serial ${name}. Give one of their ids:\n${ids.join("\n")}`,
+    );
   }
   throw failure(
     "no-such-version",

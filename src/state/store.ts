@@ -17,8 +17,8 @@ export interface Lock {
   release(): Promise<void>;
 }
 
-/** Sentences that say who holds the lock, and what to do if that holder is gone. */
-export type LockRefusal = { readonly refusal: string };
+/** Sentences that say who holds the lock, and what to do if that holder is gone. `fields` describe the lock. */
+export type LockRefusal = { readonly refusal: string; readonly fields?: Readonly<Record<string, string>> | undefined };
 
 /** The journal that this run appends to. It holds secrets, as the state does. */
 export interface JournalSink {
@@ -67,6 +67,8 @@ export interface History {
   list(): Promise<readonly StateVersion[]>;
   /** Undefined if that version is gone. */
   read(id: string): Promise<string | undefined>;
+  /** Gives each earlier version another form of the same content, where that can be done. Undefined leaves one as it is. */
+  rewrite?(change: (text: string, id: string) => Promise<string | undefined>): Promise<void>;
 }
 
 /** Where one workspace's state is kept. If it can, `write` refuses to replace anything but what was last read or written. */

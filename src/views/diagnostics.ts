@@ -32,7 +32,8 @@ function printCode({ code, firstLine, start, end }: Excerpt, style: Style): stri
 function printPlace(at: Range, values: Diagnostic["values"] = [], style: Style): string[] {
   const excerpt = excerptOf(at);
   const heading = `  on ${at.file.name} line ${excerpt.firstLine}${excerpt.context ? `, in ${excerpt.context}` : ""}:`;
-  const code = at.file.text.trim() === "" ? ["  (source code not available)"] : printCode(excerpt, style);
+  const absence = at.file.text === "" ? "source code not available" : "not shown, since it may hold a secret";
+  const code = at.file.text.trim() === "" ? [`  (${absence})`] : printCode(excerpt, style);
   const statements = values.map(({ name, statement }) => `    ${style.grey("│")} ${style.bold(name)} ${statement}`);
   return [
     heading,

@@ -3,11 +3,14 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { describeWith, tools } from "../support/tools.ts";
 import { CHAIN, initialized, lines } from "./chain.ts";
+import { missingRemoteState } from "./clouds/turns.ts";
 import { project } from "./project.ts";
 import { describeBackends } from "./servers.ts";
 
 describeBackends((server, type) => {
   describeWith("references", "with the other engines", () => {
+    if (type === "s3" || type === "pg") missingRemoteState(server.fresh);
+
     const VERSIONED = { "main.tf": 'variable "v" {}\nresource "terraform_data" "a" { input = var.v }' };
 
     test.each(["terraform", "tofu"])("%s and plumb take turns in one directory", async (name) => {

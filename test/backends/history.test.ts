@@ -31,6 +31,10 @@ test("a version of another lineage is no rollback, and one that is unknown is na
   write({ "terraform.tfstate.1.backup": JSON.stringify({ version: 4, serial: 7, lineage: "other" }) });
   expect((await run("state rollback -auto-approve 7")).output).toMatch(/another lineage/);
   expect((await run("state diff ../main.tf")).output).toMatch(/has no version or serial/);
+  const { serial } = JSON.parse(await must("state pull"));
+  write({ "terraform.tfstate.2.backup": JSON.stringify({ version: 4, serial, lineage: "third" }) });
+  expect((await run(`state diff ${serial}`)).output).toMatch(/Ambiguous serial[\s\S]*tfstate.2.backup/);
+  expect((await run("state rollback -input=false 7", { input: null })).output).toMatch(/Auto-approve required/);
   expect(await must("state list")).toBe("terraform_data.a\n");
 });
 

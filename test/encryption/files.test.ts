@@ -35,6 +35,19 @@ test("no plain text is in a plan, a backup, a copy or a test's leftovers", async
   expect(await must("state history")).not.toMatch(/cannot be read/);
 });
 
+test("the backups from before the encryption are encrypted with the state, and stay in its history", async () => {
+  const { must, run, write, leaks } = encryptedProject({});
+  await must("apply -auto-approve");
+  await must("taint terraform_data.a[0]");
+  write(block(pbkdf2("main"), CLEAR, using("aes_gcm.main", "fallback { method = method.unencrypted.clear }")));
+  await must("apply -auto-approve");
+  expect(leaks()).toEqual([]);
+  write(ENCRYPTED);
+  expect(JSON.parse(await must("state history -json")).versions.filter(({ error }) => error)).toEqual([]);
+  write(block(pbkdf2("main", '"short"'), using("aes_gcm.main")));
+  expect((await run("plan")).output).toContain("not shown, since it may hold a secret");
+});
+
 test("a killed run's journal is encrypted, waits for the right key, and is then recovered", async () => {
   const gate = `resource "terraform_data" "gate" {\n input = terraform_data.a[0].id\n ${GATE}\n}`;
   const { start, reached, must, run, write, read, leaks } = encryptedProject({ ...ENCRYPTED, "gate.tf": gate });

@@ -34,7 +34,12 @@ describeWith("references", "s3::", () => {
     for (const source of [`s3::${s3.url}/${bucket}/a.zip//inner`, `s3::${s3.url}/${bucket}/tree//inner`]) {
       for (const engine of [{}, terraform]) expect(await installed(source, { ...engine, env })).toBe(MODULE);
     }
-    expect(await installed(`${bucket}.s3.eu-west-1.amazonaws.com/a.zip//inner`, { env })).toBe(MODULE);
+    for (const host of ["s3", "s3-eu-west-1", "s3.eu-west-1"]) {
+      const { must } = project({ "main.tf": `module "m" { source = "${bucket}.${host}.amazonaws.com/a.zip//inner" }` });
+      await must("get", { env });
+      await must("validate", terraform);
+    }
+    await expect(installed(`s3::${s3.url}/${bucket}/absent.zip`, { env })).rejects.toThrow(/on main.tf line 1/);
   });
 });
 

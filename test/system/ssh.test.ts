@@ -27,6 +27,7 @@ function withSshd() {
 
   beforeAll(async () => {
     for (const name of ["host", "user", "signed", "authority"]) keygen(`-t ed25519 -N  -f ${name}`);
+    keygen("-t ed25519 -N made-up -a 1 -f locked");
     keygen(`-s authority -I a -n ${username} signed.pub`);
     keygen("-s authority -I b -h -n 127.0.0.1 host.pub");
     const blob = Buffer.concat([
@@ -45,6 +46,8 @@ function withSshd() {
     const settings = [
       `ListenAddress=127.0.0.1:${port}`,
       "StrictModes=no",
+      // As on old appliances.
+      "KexAlgorithms=diffie-hellman-group14-sha1",
       "PidFile=none",
       ...Object.entries(files).map(([name, file]) => `${name}=${join(loopback.folder, file)}`),
     ];
@@ -152,6 +155,17 @@ function withSshd() {
 
   test.each([
     ["another host key", () => [inline('"true"'), { host_key: read("user.pub") }], /key is not the one/],
+    [
+      "another bastion's key",
+      () => [
+        inline('"true"'),
+        { bastion_host: "localhost", bastion_host_key: read("user.pub"), host_key: read("host.pub") },
+      ],
+      /that\s+bastion_host_key/,
+    ],
+    ["a path in place of a key", () => [inline('"true"'), { private_key: "/path/to/key" }], /holds no key/],
+    ["a key with a passphrase", () => [inline('"true"'), { private_key: read("locked") }], /has a passphrase/],
+    ["a script that is killed", () => [inline('"kill -9 $$"')], /exit\s+status\s+137/],
     ["a script that fails", () => [inline('"exit 3"')], /exit\s+status\s+3/],
     [
       "a destination that is missing",
@@ -170,6 +184,13 @@ function withSshd() {
     const { apply, must } = machine(...given());
     expect(await apply()).toEqual({ status: 1, output: expect.stringMatching(message) });
     expect(await must("state pull")).toMatch(/"status": "tainted"/);
+  });
+
+  test("the terminal has a size, each line of progress is shown, and a timeout without a unit is no error", async () => {
+    const { status, output } = await machine(inline(`"stty size", "printf 'half\\\\rall\\\\n'"`), {
+      timeout: "30",
+    }).apply();
+    expect([status, output]).toEqual([0, expect.stringMatching(/: 80 40\n.*: half\n.*: all\n/)]);
   });
 
   test("a secret hides the output, and on_failure goes on", async () => {

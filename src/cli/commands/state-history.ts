@@ -1,3 +1,4 @@
+import { failure } from "../../base/diagnostic.ts";
 import { printHistory, printRollback, printStateDiff } from "../../views/state-history.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -64,6 +65,8 @@ const rollbackCommand = defineCommand({
       reporter,
       style,
     } = context;
+    if (!flags.input && !flags.autoApprove)
+      throw failure("auto-approve-required", "With -input=false there is nobody to ask.");
     const question = { title: "Do you want to roll the state back?", explanation: "Only 'yes' will be accepted." };
     const result = await workspace.history.rollBack(version, {
       ...editOptions(context),

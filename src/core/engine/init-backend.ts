@@ -56,6 +56,7 @@ async function selectWorkspace(options: WorkspaceOptions, backend: Backend): Pro
   const names = named ? [named] : await backend.workspaces();
   const [chosen, other] = names.includes(currentWorkspace(options)) ? [currentWorkspace(options)] : names;
   if (!chosen || other) return names;
+  if (options.env.TF_WORKSPACE) await backend.admitSelection?.(options.env.TF_WORKSPACE);
   if (named) await backend.createWorkspace(named);
   if (!options.env.TF_WORKSPACE) await writeWorkspace(dataDir(options), chosen);
   return undefined;

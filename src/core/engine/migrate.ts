@@ -86,6 +86,9 @@ async function neededCopies(
       // backup.
       if (workspace === DEFAULT_WORKSPACE && !to.startsEmpty && isEmpty(await readOrEmpty(to.store(workspace))))
         await readState(source);
+      // A name that is taken must show before anything is copied.
+      if (workspace !== DEFAULT_WORKSPACE && to.startsEmpty && !from.soleWorkspace && !to.soleWorkspace)
+        await to.createWorkspace(workspace);
       continue;
     }
     const target = targetOf(workspace, from, to, options);
@@ -141,7 +144,9 @@ export async function migrateStates(
     backendOf(workspaceOptions, change.from, change.cipher),
     backendOf(workspaceOptions, change.to, change.cipher),
   ];
-  const workspaces = await from.workspaces();
+  const adopted = new Map<string, string | undefined>();
+  for (const name of await from.workspaces()) adopted.set(name, await to.adopt?.(from.store(name)));
+  const workspaces = [...adopted.keys()].filter((name) => !adopted.get(name));
   const copies = await neededCopies(from, to, workspaces, workspaceOptions);
   if (copies.length > 0 && !options.approveCopies) {
     throw failure(
@@ -166,7 +171,8 @@ export async function migrateStates(
     });
   }
   const selected = currentWorkspace(workspaceOptions);
-  const renamed = to.soleWorkspace ?? (from.soleWorkspace && !to.startsEmpty ? DEFAULT_WORKSPACE : selected);
+  const renamed =
+    to.soleWorkspace ?? adopted.get(selected) ?? (from.soleWorkspace && !to.startsEmpty ? DEFAULT_WORKSPACE : selected);
   if (renamed !== selected) await writeWorkspace(dataDir(workspaceOptions), renamed);
   if (from.soleWorkspace || to.soleWorkspace) return;
   for (const name of workspaces) if (name !== DEFAULT_WORKSPACE) await to.createWorkspace(name);

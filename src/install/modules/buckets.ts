@@ -2,6 +2,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { forEachConcurrently } from "../../base/concurrency.ts";
+import { diagnosticsOf } from "../../base/diagnostic.ts";
 import * as shape from "../../formats/shape.ts";
 import { objectValue, stringValue } from "../../language/values/value.ts";
 import { signedIn } from "../../state/backends/gcs/credentials.ts";
@@ -12,7 +13,7 @@ import { type BackendSettings, readSettings } from "../../state/backends/setting
 import { thisMachine } from "../../system/machine.ts";
 import type { Installer } from "../installer.ts";
 import { parseReply } from "../network/services.ts";
-import { InstallError } from "../problems.ts";
+import { InstallError, stopIfInterrupted } from "../problems.ts";
 
 /** `key` is what the source names: an object, or the folder of several. */
 export type BucketSource = {
@@ -53,7 +54,20 @@ async function s3Source(installer: Installer, url: URL): Promise<BucketSource> {
     installer,
   );
   const { download, list } = openBucket(connectToAws(settings, { ...installer, machine: thisMachine }), settings);
-  return { key: key.join("/"), list, read: (name) => download(name, query.get("version") ?? undefined) };
+  // The backend's failures do not say which module they are about.
+  const refused = (caught: unknown): never => {
+    stopIfInterrupted(installer.signal);
+    throw new InstallError(
+      diagnosticsOf(caught)
+        .map(({ detail }) => detail)
+        .join(" "),
+    );
+  };
+  return {
+    key: key.join("/"),
+    list: (prefix) => list(prefix).catch(refused),
+    read: (name) => download(name, query.get("version") ?? undefined).catch(refused),
+  };
 }
 
 const PAGE = shape.object({ items: shape.list(shape.object({ name: shape.text })), nextPageToken: shape.anything });

@@ -129,7 +129,8 @@ async function fetchFromOci(
     throw new InstallError("it takes either a tag or a digest, and nothing else.");
   const repository = ociRepository(installer, address);
   const manifest = await repository.manifest(reference, "application/vnd.opentofu.modulepkg");
-  if (!manifest) throw new InstallError(`the repository has no ${reference}.`);
+  if (!manifest)
+    throw new InstallError(`the repository has no ${reference.includes(":") ? "digest" : "tag"} ${reference}.`);
   const [{ request, sha256 }, archive] = [repository.archiveOf(manifest), join(staging, "archive")];
   await installer.services.http.download(request, archive, transfer);
   await requireChecksum(archive, sha256);

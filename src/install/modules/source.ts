@@ -24,6 +24,7 @@ const NEVER_A_REGISTRY = /^(github\.com|bitbucket\.org)$/;
 export const HELPER_FORM = /^([a-z][a-z0-9+.-]*)::/i;
 /** A host or a user that starts with a dash could pass for an option of ssh. */
 export const URL_WITH_HOST = /^[a-z][a-z0-9+.-]*:\/\/(?![^/]*(?<=[/@])(-|%2d))/i;
+const BUCKET_AS_HOST = /^([^/]+)\.(s3(?:[.-][\w-]+)?\.amazonaws\.com)\/(.*)$/s;
 const SCP_FORM = /^([\w.][\w.-]*@[^:/]+):\/?(.+)$/;
 
 /** A source may carry a password, or a key or a signature in its query, and none of them is ever shown. */
@@ -58,6 +59,9 @@ export function parseRemoteSource(text: string, at?: Range): RemoteSource {
   const [, login, path] = SCP_FORM.exec(place) ?? [];
   if (login) return remote("git", `ssh://${login}/${path}`);
   if (isAbsolute(place)) return remote(undefined, `file://${place}`);
+  // The other engines record the bucket in the path.
+  const [, bucket, host, key] = BUCKET_AS_HOST.exec(place) ?? [];
+  if (bucket) return remote("s3", `https://${host}/${bucket}/${key}`);
   if (/^[^/]*\.amazonaws\.com\//.test(place)) return remote("s3", `https://${place}`);
   if (place.startsWith("www.googleapis.com/")) return remote("gcs", `https://${place}`);
   throw invalid(text, `is not a registry address or a URL. For a local directory, start with "./".`, at);

@@ -50,6 +50,18 @@ export function remoteStateOf(config: Revealed): RemoteState {
   return { backend: { type: textOf("backend") ?? "", settings }, workspace: textOf("workspace") ?? "default" };
 }
 
+/** Terraform creates a missing state as it opens it, on these backends, and so reads it as empty. */
+const isEmptyIfMissing = ({ backend: { type }, workspace }: RemoteState): boolean =>
+  ["azurerm", "gcs", "kubernetes"].includes(type) || (["consul", "pg", "s3"].includes(type) && workspace !== "default");
+
+function missingState(state: RemoteState): ProviderProblem {
+  const [severity, advice] = isEmptyIfMissing(state)
+    ? (["warning", "It counts as one without outputs."] as const)
+    : (["error", "Apply that configuration first."] as const);
+  const detail = `The backend holds no state for the workspace "${state.workspace}". ${advice}`;
+  return { severity, summary: "Unable to find remote state", detail, path: undefined };
+}
+
 export async function readRemoteOutputs(config: Revealed, read: ReadRemoteState): Promise<DataReply> {
   const failed = (problems: readonly ProviderProblem[]): DataReply => ({
     value: reveal(nullValue(remoteStateSchema.block.type)),
@@ -60,16 +72,14 @@ export async function readRemoteOutputs(config: Revealed, read: ReadRemoteState)
   try {
     const state = remoteStateOf(config);
     const stored = await read(state);
-    if (!stored) {
-      const detail = `The backend holds no state for the workspace "${state.workspace}". Apply that configuration first.`;
-      return failed([{ severity: "error", summary: "Unable to find remote state", detail, path: undefined }]);
-    }
-    const found = Array.from(stored, ([name, { value }]) => [name, value] as const);
+    const problems = stored ? [] : [missingState(state)];
+    if (problems[0]?.severity === "error") return failed(problems);
+    const found = Array.from(stored ?? [], ([name, { value }]) => [name, value] as const);
     const outputs = objectValue([...entriesOf(partOf(config, "defaults")), ...found]);
-    const secretPaths = [...stored].flatMap(([name, { sensitive, copies = [] }]) =>
+    const secretPaths = [...(stored ?? [])].flatMap(([name, { sensitive, copies = [] }]) =>
       (sensitive ? [[]] : copies).map((path) => [{ attribute: "outputs" }, { attribute: name }, ...path]),
     );
-    return { value: reveal(objectValue([...entriesOf(config), ["outputs", outputs]])), secretPaths, problems: [] };
+    return { value: reveal(objectValue([...entriesOf(config), ["outputs", outputs]])), secretPaths, problems };
   } catch (caught) {
     return failed(
       diagnosticsOf(caught).map(({ severity, summary, detail }) => ({ severity, summary, detail, path: undefined })),

@@ -16,7 +16,12 @@ export interface Backend {
   readonly soleWorkspace?: string | undefined;
   /** It has no default workspace, and none that was not created. */
   readonly startsEmpty?: boolean | undefined;
+  /** Does nothing if it has that workspace. */
   createWorkspace(name: string): Promise<void>;
+  /** Takes in another backend's store where it is, if it can, and gives its name here. No state is then copied. */
+  adopt?(store: StateStore): Promise<string | undefined>;
+  /** Rejects if `TF_WORKSPACE` may not choose this workspace. */
+  admitSelection?(name: string): Promise<void>;
   /** Deletes its state too, whatever that holds. */
   deleteWorkspace(name: string): Promise<void>;
 }

@@ -12,7 +12,8 @@ import {
 } from "./backend.ts";
 import { dataDirJournals } from "./journals/files.ts";
 import { remoteJournals, type SharedParts } from "./journals/placement.ts";
-import type { Lease, Versioned } from "./locks/lease.ts";
+import type { Lease } from "./locks/holding.ts";
+import type { Versioned } from "./locks/lease.ts";
 
 /** The place of one state. */
 export type Cell = {

@@ -23,7 +23,8 @@ export function serviceClient({ env, signal }: Pick<BackendContext, "env" | "sig
       .send({ ...RETRYING, retries, request: () => request, readBody: ({ body }) => buffer(body) })
       .catch(unreachable);
     if (!isServerTrouble(reply)) return reply;
-    const detail = `${safeUrl(reply.url)} keeps answering HTTP ${reply.status}.`;
+    const said = `${reply.headers["content-type"]}`.includes("html") ? "" : asQuoted(reply.body.toString());
+    const detail = `${safeUrl(reply.url)} keeps answering HTTP ${reply.status}. ${said}`.trim();
     throw new Unavailable([error("failed-to-reach-the-backend", detail)]);
   };
 }

@@ -1,4 +1,5 @@
 // Encrypts all that a store keeps: the state, its backup, and each journal. What lies above sees only plain text.
+import { onceItSucceeds } from "../../base/concurrency.ts";
 import { diagnosticsOf, Failure } from "../../base/diagnostic.ts";
 import { type Cipher, looksEncrypted } from "../cipher.ts";
 import type { FoundJournal, JournalSink, StateStore, StoredText } from "../store.ts";
@@ -70,12 +71,23 @@ const sealedText = (stored: StoredText, cipher: Cipher): StoredText => ({
   write: async (text) => stored.write(await sealState(cipher, text)),
 });
 
+/** Undefined if it has the current key already, or one that is no longer configured. */
+async function resealed(cipher: Cipher, stored: string, name: string): Promise<string | undefined> {
+  const opened = await openState(cipher, stored, name).catch((caught) => void diagnosticsOf(caught));
+  return opened?.text && !opened.isCurrent ? sealState(cipher, opened.text) : undefined;
+}
+
 export function encryptedStore(store: StateStore, cipher: Cipher | undefined): StateStore {
   if (!cipher) return store;
   const { name, journals, backup, history } = store;
   let isCurrent = true;
+  const resealBackups = onceItSucceeds(async () => history?.rewrite?.((text, id) => resealed(cipher, text, id)));
   return {
     ...store,
+    async prepare() {
+      await store.prepare?.();
+      if (!isCurrent) await resealBackups();
+    },
     async read() {
       const opened = await openState(cipher, await store.read(), name);
       isCurrent = opened.isCurrent;

@@ -25,22 +25,22 @@ export type SshRoute = {
   readonly agent: { readonly identity: string | undefined } | undefined;
 };
 
-/** How to run a command on the target. With a terminal, the command ends when the connection does. */
-export type SshClient = (command: string, options?: { readonly hasTerminal: boolean }) => ProgramOptions;
+/**
+ * How to run a command on the target. With a terminal, the command ends when the connection does. Only if it `explains`
+ * does ssh say why a negotiation failed, among remarks that are no errors.
+ */
+export type SshClient = (
+  command: string,
+  options?: Readonly<{ hasTerminal?: boolean; explains?: boolean }>,
+) => ProgramOptions;
 
 const INVALID = "invalid-connection";
 
 const COMMON = [
-  ...[
-    "LogLevel ERROR",
-    "ConnectTimeout 15",
-    "ServerAliveInterval 10",
-    "ServerAliveCountMax 12",
-    "NumberOfPasswordPrompts 1",
-  ],
+  ...["ConnectTimeout 15", "ServerAliveInterval 10", "ServerAliveCountMax 12", "NumberOfPasswordPrompts 1"],
   ...["GlobalKnownHostsFile /dev/null", "UpdateHostKeys no", "CheckHostIP no"],
-  // Terraform still talks to servers that sign only with SHA-1.
-  ...["HostKeyAlgorithms +ssh-rsa", "PubkeyAcceptedKeyTypes +ssh-rsa"],
+  // Terraform still talks to servers that have only SHA-1.
+  ...["HostKeyAlgorithms +ssh-rsa", "PubkeyAcceptedKeyTypes +ssh-rsa", "KexAlgorithms +diffie-hellman-group14-sha1"],
 ];
 
 export const shellQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
@@ -97,7 +97,7 @@ export async function withSshClient<T>(
   const [config, first] = [join(folder, "config"), bastion ?? target];
   const relay = proxy && (await relayThrough(proxy, first.host, first.port, site.env));
   try {
-    const jump = `ProxyCommand env PLUMB_SSH_HOP=bastion ssh -F ${shellQuoted(config).replaceAll("%", "%%")} -W '[%h]:%p' bastion`;
+    const jump = `ProxyCommand env PLUMB_SSH_HOP=bastion ssh -o LogLevel=$PLUMB_SSH_LOG -F ${shellQuoted(config).replaceAll("%", "%%")} -W '[%h]:%p' bastion`;
     const settings = [
       ...[...COMMON, ...agentSettings(route, site)],
       ...(bastion ? settingsOf("bastion", bastion, folder, relay?.port) : []),
@@ -114,12 +114,15 @@ export async function withSshClient<T>(
       if (text !== undefined) await preparing(() => writeFile(join(folder, name), text, { mode: 0o700 }));
     }
     const asking = { SSH_ASKPASS: join(folder, "askpass"), SSH_ASKPASS_REQUIRE: "force", PLUMB_SSH_HOP: "target" };
-    return await work((command, { hasTerminal } = { hasTerminal: false }) => ({
-      command: ["ssh", "-F", config, hasTerminal ? "-tt" : "-T", "target", "--", command],
-      directory: site.directory,
-      env: { ...site.env, ...asking, SHELL: "/bin/sh" },
-      temporaryDirectory: folder,
-    }));
+    return await work((command, { hasTerminal, explains } = {}) => {
+      const level = explains ? "INFO" : "ERROR";
+      return {
+        command: ["ssh", "-o", `LogLevel=${level}`, "-F", config, hasTerminal ? "-tt" : "-T", "target", "--", command],
+        directory: site.directory,
+        env: { ...site.env, ...asking, PLUMB_SSH_LOG: level, SHELL: "/bin/sh" },
+        temporaryDirectory: folder,
+      };
+    });
   } finally {
     relay?.close();
     await rm(folder, { recursive: true, force: true });

@@ -18,6 +18,16 @@ function asOpenSshKey(key: KeyObject): string {
   return `-----BEGIN OPENSSH PRIVATE KEY-----\n${body.replace(/.{1,70}/g, "$&\n")}-----END OPENSSH PRIVATE KEY-----\n`;
 }
 
+/** How a key in OpenSSH's format starts if its cipher is "none". */
+const WITHOUT_CIPHER = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmU";
+
+/** Why no attempt with this key could succeed. */
+export function faultOfKey(text: string): string | undefined {
+  if (!/-----BEGIN [A-Z ]*PRIVATE KEY-----/.test(text)) return "holds no key. It takes the key's text, as from file()";
+  const isLocked = text.includes("BEGIN OPENSSH") ? !text.includes(WITHOUT_CIPHER) : /\bENCRYPTED\b/.test(text);
+  return isLocked ? "has a passphrase. Give such a key through an agent" : undefined;
+}
+
 /** A private key as OpenSSH can read it. That takes no stray space, and before 9.6 no Ed25519 key in PKCS #8. */
 export function keyForOpenSsh(text: string): string {
   const pem = `${text.trim().replace(/[ \t\r]*\n[ \t]*/g, "\n")}\n`;

@@ -1,4 +1,6 @@
 // Stands in for Cloud Storage, with versioning on. It has the calls of its JSON and XML APIs that the engines make.
+import { hash } from "node:crypto";
+
 const PAGE = 3;
 
 const refusal = (status, message) => [status, { error: { code: status, message } }];
@@ -21,13 +23,21 @@ export function gcsStandIn(buckets, admits = () => true) {
 
   function list(all, query) {
     const prefix = query.get("prefix") ?? "";
-    const found = all
-      .filter(({ name, isLive }) => name.startsWith(prefix) && (isLive || query.get("versions") === "true"))
-      .filter(({ name }) => !query.get("delimiter") || !name.slice(prefix.length).includes("/"))
+    const under = all.filter(
+      ({ name, isLive }) => name.startsWith(prefix) && (isLive || query.get("versions") === "true"),
+    );
+    const folderOf = ({ name }) =>
+      (query.get("delimiter") && name.slice(0, name.indexOf("/", prefix.length) + 1)) || "";
+    const found = under
+      .filter((one) => !folderOf(one))
       .toSorted((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
     const from = Number(query.get("pageToken"));
     const nextPageToken = from + PAGE < found.length ? `${from + PAGE}` : undefined;
-    return [200, { kind: "storage#objects", items: found.slice(from, from + PAGE).map(described), nextPageToken }];
+    const prefixes = from === 0 ? [...new Set(under.map(folderOf).filter(Boolean))] : [];
+    return [
+      200,
+      { kind: "storage#objects", items: found.slice(from, from + PAGE).map(described), prefixes, nextPageToken },
+    ];
   }
 
   return (request) => {
@@ -57,6 +67,8 @@ export function gcsStandIn(buckets, admits = () => true) {
         ? [200, found.bytes, { "x-goog-generation": found.generation }]
         : refusal(400, "The key is wrong.");
     }
+    const { md5Hash } = metadata ? JSON.parse(metadata) : {};
+    if (md5Hash && md5Hash !== hash("md5", bytes, "base64")) return refusal(400, "The MD5 hash does not match.");
     if (found) found.isLive = false;
     if (method === "DELETE") return [204];
     all.push({

@@ -95,6 +95,14 @@ describe("gcs", () => {
     expect(await must("apply -auto-approve")).toMatch(/1 added/);
   });
 
+  test("a missing bucket is no empty state in the words of Google's testbench either", async () => {
+    const gone = (request) =>
+      request.url.searchParams.get("alt") ? [404, { error: { message: "Bucket b does not exist." } }] : [200, {}];
+    const port = await loopback.serve(gone, { isSecure: false });
+    const { run } = project(ONE, await fresh({ storage_custom_endpoint: `http://127.0.0.1:${port}/storage/v1/` }));
+    expect((await run("init")).output).toMatch(/Could not read/);
+  });
+
   describeWith("references", "with a customer's key", () => {
     test("the state and the journal have it, as Terraform expects", async () => {
       const backend = await fresh({ encryption_key: randomBytes(32).toString("base64") });

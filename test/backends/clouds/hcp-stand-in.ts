@@ -110,6 +110,9 @@ export function hcpStandIn() {
         ? [200, { data: shownVersion(current, url) }]
         : refusal(404);
     }
+    const given = () => sent.data.map(({ attributes }) => attributes);
+    if (action === "relationships/tags") return [204, void workspace.tags.push(...given().map(({ name }) => name))];
+    if (action === "tag-bindings" && method === "PATCH") workspace.bindings.push(...given());
     if (action.endsWith("tag-bindings"))
       return [200, { data: workspace.bindings.map((attributes) => ({ id: "tb", type: action, attributes })) }];
     if (method !== "DELETE") return [200, { data: shown(workspace) }];

@@ -93,6 +93,56 @@ describe("cloud", () => {
     expect(await must("apply -auto-approve")).toMatch(/0 added[\s\S]*name = "default"/);
   });
 
+  test.each([[["app"]], [{ team: "app" }]])(
+    "workspaces with a prefix keep their names and states, and get the tags %j",
+    async (tags) => {
+      const old = backendWith("remote", { prefix: "app-" }, "app-dev", "app-prod", "dev");
+      const { must, write } = project(ONE, old);
+      await must("init", { env: { TF_WORKSPACE: "dev" } });
+      await must("workspace select dev");
+      await must("apply -auto-approve");
+      write({
+        "backend.tf.json": backendBlock({ type: "cloud", settings: { ...old.settings, workspaces: { tags } } }),
+      });
+      await must("init -force-copy");
+      expect(await must("workspace list")).toBe("* app-dev\n  app-prod\n\n");
+      expect(await must("state list")).toBe("terraform_data.a\n");
+      expect(hcp.versionsOf(workspaceOf(old, "dev"))).toEqual([]);
+    },
+  );
+
+  test("a workspace that lacks the tags is not taken for ours, by a migration or by its name", async () => {
+    const backend = backendWith("cloud", { tags: ["app"] }, "dev");
+    const { must, run, write } = project(ONE, undefined);
+    await must("workspace new dev");
+    await must("apply -auto-approve");
+    write({ "backend.tf.json": backendBlock(backend) });
+    expect((await run("init -force-copy", backend)).output).toMatch(/someone\s+else's/);
+    expect((await project(ONE, backend).run("init", { env: { TF_WORKSPACE: "dev" } })).output).toMatch(
+      /someone\s+else's/,
+    );
+    expect(hcp.versionsOf(workspaceOf(backend, "dev"))).toEqual([]);
+  });
+
+  describeWith("references", "a missing workspace that TF_WORKSPACE names", () => {
+    test.each([
+      ["cloud", undefined],
+      ["cloud", { tags: ["app"] }],
+      ["cloud", { name: "typo" }],
+      ["remote", { prefix: "app-" }],
+    ])("is created under %s with %j only if Terraform creates it", async (type, workspaces) => {
+      const outcomeOf = async (engine) => {
+        const backend = backendWith(type, workspaces, { name: "app-real", tags: ["app"] });
+        const { status } = await project(ONE, backend).run("init -input=false", {
+          ...engine,
+          env: { TF_WORKSPACE: "typo" },
+        });
+        return [status, hcp.workspaces.filter((one) => one.organization === backend.settings.organization).length];
+      };
+      expect(await outcomeOf({})).toEqual(await outcomeOf(terraform));
+    });
+  });
+
   test("a workspace that runs remotely is refused with the way out, and its state can still be read", async () => {
     const { must, run } = project(ONE, backendWith("cloud", { name: "app" }, { name: "app", mode: "remote" }));
     await must("init");

@@ -51,6 +51,10 @@ describeWith("kubernetes", "kubernetes", () => {
     }, 120_000);
   });
 
+  test("a missing namespace is no empty state", async () => {
+    expect((await project(ONE, await fresh({ namespace: "nope" })).run("init")).output).toMatch(/"nope"\s+not\s+found/);
+  });
+
   test("a plugin signs in once for a run, from a kubeconfig or from the block", async () => {
     const apiVersion = "client.authentication.k8s.io/v1";
     const plugin = `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" >> calls\necho '{"status": {"token": "'$1$END'"}}'`;

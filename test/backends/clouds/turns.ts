@@ -21,6 +21,20 @@ const CHAIN = {
 const recordIn = ({ directory }) =>
   JSON.parse(readFileSync(join(directory, ".terraform/terraform.tfstate"), "utf8")).backend;
 
+export function missingRemoteState(fresh) {
+  test.each(["default", "unapplied"])(
+    "terraform_remote_state of a missing %s state fails only if Terraform's does",
+    async (workspace) => {
+      const backend = await fresh();
+      const source = { backend: backend.type, config: backend.settings, workspace, defaults: { a: 1 } };
+      const { run } = project({ "main.tf.json": JSON.stringify({ data: { terraform_remote_state: { it: source } } }) });
+      const ours = await run("plan", { env: backend.env });
+      expect(ours.output).toMatch(/Unable to find remote state/);
+      expect(ours.status).toBe((await run("plan", { ...terraform, env: backend.env })).status);
+    },
+  );
+}
+
 /** plumb and Terraform on one state. `isJournalLocal` if only the killed run's directory can recover it at once. */
 export function turnsWithTerraform(fresh, { isJournalLocal = false } = {}) {
   describeWith("references", "beside Terraform", () => {
@@ -36,12 +50,16 @@ export function turnsWithTerraform(fresh, { isJournalLocal = false } = {}) {
       ]) {
         const { ended } = place.start(`apply -auto-approve -var v=${value}`, holder);
         await place.reached();
-        expect((await place.run("plan", rival)).output).toMatch(/Error acquiring the state lock/);
+        const { output } = await place.run("plan", rival);
+        expect(output).toMatch(/Error acquiring the state lock/);
+        if (rival !== terraform) expect(output).toMatch(/^ {2}ID: {8}\S+$/m);
         place.write({ go: "" });
         expect(await ended).toMatchObject({ status: 0 });
         await place.must(`plan -detailed-exitcode -var v=${value}`, rival);
       }
     }, 120_000);
+
+    if (!isJournalLocal) missingRemoteState(fresh);
 
     test("in OpenTofu's root module, init records the hash that OpenTofu does", async () => {
       const backend = await fresh();

@@ -8,6 +8,7 @@ import type { Value } from "../../../language/values/value.ts";
 import { systemClock } from "../../../system/clock.ts";
 import { describeEnd, runProgram } from "../../../system/process.ts";
 import { type Hop, type SshClient, type SshRoute, shellQuoted, withSshClient } from "../../../system/ssh/client.ts";
+import { faultOfKey } from "../../../system/ssh/keys.ts";
 import { sendByScp, type Upload } from "../../../system/ssh/scp.ts";
 import { flagIn, type Job, type JobFailure, textIn } from "./job.ts";
 
@@ -21,6 +22,7 @@ export type Machine = {
 };
 
 const INVALID = "invalid-connection";
+const DEFAULT_TIMEOUT_MS = 300_000;
 const LONGEST_PAUSE_MS = 8000;
 
 function portIn(connection: Value, name: string): number | undefined {
@@ -60,17 +62,34 @@ function routeIn(connection: Value, { env, at }: Job): SshRoute {
   };
 }
 
+/** What no later attempt would mend. */
+function lastingFailureIn(lines: readonly string[]): JobFailure | undefined {
+  const wrongKey = lines.findIndex((line) => line.includes("Host key verification failed"));
+  if (wrongKey >= 0) {
+    // After the bastion's ssh has given up, the machine's says that its connection was closed.
+    const [owner, setting] = wrongKey < lines.length - 1 ? ["bastion", "bastion_host_key"] : ["machine", "host_key"];
+    return { reason: "the host's key is wrong", detail: `The ${owner}'s key is not the one that ${setting} gives.` };
+  }
+  const detail = lines.find((line) =>
+    /^Unable to negotiate|^Load key .*(error in libcrypto|invalid format)/.test(line),
+  );
+  return detail ? { reason: "ssh cannot connect", detail } : undefined;
+}
+
 async function waitUntilReachable(ssh: SshClient, timeoutMs: number, { signal }: Job): Promise<JobFailure | undefined> {
   const deadline = systemClock.steady() + timeoutMs;
   for (let pauseMs = 500; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-    const end = await runProgram({ ...ssh("exit"), signal });
+    const end = await runProgram({ ...ssh("exit", { explains: true }), signal });
     // Any other status than ssh's own comes from the machine.
     if ("status" in end && end.status !== 255) return undefined;
-    const said = end.stderr.trim().split(/\r?\n/).slice(-2).join(" ");
-    const [leftMs, isWrongHost] = [deadline - systemClock.steady(), said.includes("Host key verification failed")];
+    const lines = end.stderr
+      .trim()
+      .split(/\r?\n/)
+      .filter((line) => !line.startsWith("Warning: Permanently added"));
+    const [leftMs, said] = [deadline - systemClock.steady(), lines.slice(-3).join(" ")];
     if ("failure" in end) return { end, reason: `ssh ${end.failure}`, detail: `OpenSSH's ssh ${describeEnd(end)}.` };
-    if (isWrongHost)
-      return { reason: "the host's key is wrong", detail: "The machine's key is not the one that host_key gives." };
+    const lasting = lastingFailureIn(lines);
+    if (lasting) return lasting;
     if (leftMs <= 0) return { reason: "the connection timed out", detail: `timeout - last error: ${said}` };
     await systemClock.sleep(Math.min(pauseMs, leftMs), signal);
   }
@@ -85,14 +104,24 @@ export async function onMachine(
   const type = textIn(connection, "type") || "ssh";
   if (type === "winrm") throw failure(INVALID, 'plumb has no WinRM. Use ssh, with target_platform = "windows".', at);
   if (type !== "ssh") throw failure(INVALID, 'The type must be "ssh".', at);
+  for (const name of ["private_key", "bastion_private_key"]) {
+    const key = textIn(connection, name);
+    const fault = key && faultOfKey(key);
+    if (fault) throw failure(INVALID, `${name} ${fault}.`, at);
+  }
   const timeout = parseDuration(textIn(connection, "timeout") || "5m");
-  if (timeout === undefined) throw failure(INVALID, 'The timeout must be a duration, such as "5m".', at);
+  // Terraform goes on too.
+  if (timeout === undefined) say('The timeout is no duration, such as "30s", so it is 5 minutes.');
   const isWindows = textIn(connection, "target_platform") === "windows";
   const quoted = (path: string): string => (isWindows ? `"${path}"` : shellQuoted(path));
 
   return withSshClient(routeIn(connection, job), job, async (ssh) => {
     say(`Connecting to remote host via SSH: ${briefValue(partAt(connection, "host"))}`);
-    const unreachable = await waitUntilReachable(ssh, Number(timeout) / 1e6, job);
+    const unreachable = await waitUntilReachable(
+      ssh,
+      timeout === undefined ? DEFAULT_TIMEOUT_MS : Number(timeout) / 1e6,
+      job,
+    );
     if (unreachable) return unreachable;
     say("Connected!");
     const upload: Machine["upload"] = async (destination, content, isDirectory) => {

@@ -7,6 +7,9 @@ import { failureOf, runCommand } from "./command.ts";
 import { type Machine, onMachine } from "./connection.ts";
 import { type Job, type JobFailure, textIn, textsIn } from "./job.ts";
 
+/** The size that Terraform asks for. ssh passes on that of its own terminal, and has none. */
+const SIZE_TERMINAL = "sh -c 'stty rows 80 cols 40 2>/dev/null'";
+
 async function runScript(
   script: Buffer,
   machine: Machine,
@@ -24,7 +27,10 @@ async function runScript(
   if (refused) return refused;
 
   const word = quoted(path.replace(/^(?!\/)/, "./"));
-  const launch = isWindows ? ssh(path) : ssh(`chmod u+x ${word} && ${word}`, { hasTerminal: true });
+  // The last command keeps the shell there, to turn a signal that kills the script into its status.
+  const launch = isWindows
+    ? ssh(path)
+    : ssh(`${SIZE_TERMINAL}; chmod u+x ${word} && ${word} && true`, { hasTerminal: true });
   const { end } = await runCommand(launch, signal, say);
   const reason = failureOf(end);
   if (reason) return { end, reason, detail: `Error executing "${path}": ${reason}.` };

@@ -1,22 +1,11 @@
-// A state in a blob. Its lock is the blob's lease, and the blob's metadata says who holds that. The other engines' leases
-// never end, and plumb's do unless they are renewed.
-import { diagnosticsOf } from "../../../base/diagnostic.ts";
-import { elapsedSinceNow } from "../../../system/clock.ts";
-import { announcePresence, forgetRun, livenessOf } from "../../../system/presence.ts";
+import { forgetRun } from "../../../system/presence.ts";
 import type { LockRefusal, LockRequest } from "../../store.ts";
 import type { BackendContext } from "../backend.ts";
 import { type Cell, type DeletableStore, type Locks, leasedStore } from "../leased-store.ts";
-import { keptAlive, leaseLength } from "../locks/lease.ts";
-import {
-  type LockInfo,
-  newLockInfo,
-  notLocked,
-  otherLock,
-  parseLockInfo,
-  refusalBy,
-  refusalByLiveRun,
-  tookOver,
-} from "../locks/lock-info.ts";
+import { hold } from "../locks/holding.ts";
+import { leaseLength } from "../locks/lease.ts";
+import { type LockInfo, newLockInfo, parseLockInfo, refusalBy, tookOver } from "../locks/lock-info.ts";
+import { acquireOrTakeOver, forceOpen, type ServiceLock } from "../locks/service-lock.ts";
 import { journalObjects, type Objects } from "../objects.ts";
 import type { Container, Metadata } from "./container.ts";
 
@@ -37,35 +26,35 @@ const holderIn = (metadata: Metadata = {}): LockInfo =>
 
 function blobLocks(blob: StateBlob, context: BackendContext): Locks {
   const { container, key, name } = blob;
-  const { machine, env } = context;
+  const lengthMs = (): number => Math.min(Math.max(SHORTEST_LEASE_MS, leaseLength(context.env)), LONGEST_LEASE_MS);
 
-  async function end(id: string): Promise<void> {
-    const { [HOLDER]: holder, ...others } = (await container.describe(key))?.metadata ?? {};
-    if (holder) await container.setMetadata(key, others, id);
-    await container.releaseLease(key, id);
-  }
-
-  async function acquire(id: string, seconds: number, { warn }: LockRequest): Promise<LockRefusal | undefined> {
-    if (await container.acquireLease(key, id, seconds)) return undefined;
-    const found = await container.describe(key);
-    const holder = holderIn(found?.metadata);
-    const liveness = found?.isLeased ? await livenessOf(machine, holder.ID) : undefined;
-    if (liveness === "running") return refusalByLiveRun(holder, name);
-    if (liveness === "unknown") return refusalBy(holder, name);
-    if (!found) await container.upload(key, "", { replaces: { version: undefined } });
-    if (liveness === "ended") await end(holder.ID).then(() => forgetRun(machine, holder.ID));
-    if (!(await container.acquireLease(key, id, seconds)))
-      return refusalBy(holderIn((await container.describe(key))?.metadata), name);
-    if (liveness === "ended") warn(tookOver(holder, "which is no longer running"));
-    return undefined;
-  }
+  const lock: ServiceLock = {
+    name,
+    async acquire(id) {
+      const lease = (): Promise<boolean> => container.acquireLease(key, id, lengthMs() / 1000);
+      if (await lease()) return true;
+      if (await container.describe(key)) return false;
+      // Only a blob can be leased.
+      await container.upload(key, "", { replaces: { version: undefined } });
+      return lease();
+    },
+    async holder() {
+      const found = await container.describe(key);
+      return found?.isLeased ? holderIn(found.metadata) : undefined;
+    },
+    async end(id) {
+      const { [HOLDER]: holder, ...others } = (await container.describe(key))?.metadata ?? {};
+      if (holder) await container.setMetadata(key, others, id);
+      await container.releaseLease(key, id);
+    },
+  };
 
   /** False if the lease has already lapsed. */
   async function sign(info: LockInfo, { warn }: LockRequest): Promise<boolean> {
     const { metadata = {} } = (await container.describe(key)) ?? {};
     const former = holderIn(metadata);
     if (former.ID) warn(tookOver(former, "whose lease has run out"));
-    await forgetRun(machine, former.ID);
+    await forgetRun(context.machine, former.ID);
     return container.setMetadata(
       key,
       { ...metadata, [HOLDER]: Buffer.from(JSON.stringify(info)).toString("base64") },
@@ -74,34 +63,27 @@ function blobLocks(blob: StateBlob, context: BackendContext): Locks {
   }
 
   return {
-    async take(request) {
+    take(request) {
       const info = newLockInfo(request.operation, name, context);
-      const lengthMs = Math.min(Math.max(SHORTEST_LEASE_MS, leaseLength(env)), LONGEST_LEASE_MS);
-      const presence = await announcePresence(machine, info.ID);
-      const age = elapsedSinceNow(machine.clock);
-      const release = (): Promise<void> => {
-        blob.leaseId = undefined;
-        return presence.endAfter(() => end(info.ID));
+      const id = info.ID;
+      let isRefused = false;
+      const acquire = async (): Promise<LockRefusal | undefined> => {
+        const refusal =
+          (await acquireOrTakeOver(lock, id, request, context)) ??
+          ((await sign(info, request)) ? undefined : refusalBy(holderIn(), name));
+        if (refusal) isRefused = true;
+        else blob.leaseId = id;
+        return refusal;
       };
-      try {
-        const refusal = await acquire(info.ID, lengthMs / 1000, request);
-        if (refusal || !(await sign(info, request))) {
-          return presence.remove().then(() => refusal ?? refusalBy(holderIn(), name));
-        }
-      } catch (caught) {
-        await release().catch(diagnosticsOf);
-        throw caught;
-      }
-      blob.leaseId = info.ID;
-      const renew = (): Promise<boolean> => container.renewLease(key, info.ID);
-      return keptAlive({ ...request, name, clock: machine.clock, lengthMs, age, renew }, release);
+      const end = async (): Promise<void> => {
+        if (isRefused) return;
+        blob.leaseId = undefined;
+        await lock.end(id);
+      };
+      const renew = (): Promise<boolean> => container.renewLease(key, id);
+      return hold({ id, name, lengthMs: lengthMs(), acquire, renew, end }, request, context);
     },
-    async force(id) {
-      const found = await container.describe(key);
-      if (!found?.isLeased) throw notLocked(name);
-      if (holderIn(found.metadata).ID !== id) throw otherLock(holderIn(found.metadata), name);
-      await end(id);
-    },
+    force: (id) => forceOpen(lock, id),
   };
 }
 

@@ -1,21 +1,11 @@
-// Consul's own kind of lock: a session holds the key `.lock`, and `.lockinfo` says who that is. The lock's ID is the session's.
-import { diagnosticsOf } from "../../../base/diagnostic.ts";
 import { elapsedSinceNow } from "../../../system/clock.ts";
-import { announcePresence, forgetRun, livenessOf } from "../../../system/presence.ts";
-import type { LockRefusal, LockRequest } from "../../store.ts";
+import type { LockRefusal } from "../../store.ts";
 import type { BackendContext } from "../backend.ts";
 import type { Locks } from "../leased-store.ts";
-import { keptAlive, leaseLength } from "../locks/lease.ts";
-import {
-  type LockInfo,
-  newLockInfo,
-  notLocked,
-  otherLock,
-  parseLockInfo,
-  refusalBy,
-  refusalByLiveRun,
-  tookOver,
-} from "../locks/lock-info.ts";
+import { hold } from "../locks/holding.ts";
+import { leaseLength } from "../locks/lease.ts";
+import { type LockInfo, newLockInfo, parseLockInfo } from "../locks/lock-info.ts";
+import { acquireOrTakeOver, forceOpen, type ServiceLock } from "../locks/service-lock.ts";
 import type { Agent } from "./agent.ts";
 
 const SHORTEST_TTL_MS = 10_000;
@@ -36,46 +26,22 @@ export function sessionLocks(agent: Agent, folder: string, name: string, context
     await agent.destroySession(session);
   }
 
-  async function acquire(session: string, { warn }: LockRequest): Promise<LockRefusal | undefined> {
-    if (await agent.acquire(lockKey, session)) return undefined;
-    const found = await holder();
-    // After a session has lapsed, Consul keeps its lock from everyone for a few seconds more.
-    if (!found) return { refusal: `${name} was locked a moment ago.` };
-    const liveness = await livenessOf(machine, found.ID);
-    if (liveness === "running") return refusalByLiveRun(found, name);
-    if (liveness === "unknown") return refusalBy(found, name, " Unless it is renewed, that lock lapses.");
-    await end(found.ID);
-    await forgetRun(machine, found.ID);
-    if (!(await agent.acquire(lockKey, session))) return refusalBy((await holder()) ?? found, name);
-    warn(tookOver(found, "which is no longer running"));
-    return undefined;
-  }
-
+  const lapses = " Unless it is renewed, that lock lapses.";
+  const lock: ServiceLock = { name, lapses, holder, end, acquire: (session) => agent.acquire(lockKey, session) };
   return {
     async take(request) {
       const [lengthMs, age] = [Math.max(SHORTEST_TTL_MS, leaseLength(env)), elapsedSinceNow(machine.clock)];
-      const ID = await agent.createSession(lengthMs / 1000);
-      const presence = await announcePresence(machine, ID);
-      const release = (): Promise<void> => presence.endAfter(() => end(ID));
-      try {
-        const refusal = await acquire(ID, request);
-        if (refusal) return release().then(() => refusal);
-        await agent.put(
-          infoKey,
-          Buffer.from(JSON.stringify({ ...newLockInfo(request.operation, folder, context), ID })),
-        );
-      } catch (caught) {
-        await release().catch(diagnosticsOf);
-        throw caught;
-      }
+      const id = await agent.createSession(lengthMs / 1000);
+      const acquire = async (): Promise<LockRefusal | undefined> => {
+        const refusal = await acquireOrTakeOver(lock, id, request, context);
+        const info = { ...newLockInfo(request.operation, folder, context), ID: id };
+        if (!refusal) await agent.put(infoKey, Buffer.from(JSON.stringify(info)));
+        return refusal;
+      };
       const renew = async (): Promise<boolean> =>
-        (await agent.renewSession(ID)) && (await agent.get(lockKey))?.session === ID;
-      return keptAlive({ ...request, name, clock: machine.clock, lengthMs, age, renew }, release);
+        (await agent.renewSession(id)) && (await agent.get(lockKey))?.session === id;
+      return hold({ id, name, lengthMs, age, acquire, renew, end: () => end(id) }, request, context);
     },
-    async force(id) {
-      const found = await holder();
-      if (found?.ID !== id) throw found ? otherLock(found, name) : notLocked(name);
-      await end(id);
-    },
+    force: (id) => forceOpen(lock, id),
   };
 }

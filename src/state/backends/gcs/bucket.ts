@@ -68,7 +68,8 @@ export function openBucket(settings: BackendSettings, context: BackendContext): 
     const [version, time] = [headerOf(answer, "x-goog-generation"), timeOf(headerOf(answer, "date"))];
     if (answer.status === 200 && version) return { found: { text: `${answer.data}`, version }, time };
     // A missing bucket must not pass for an empty state.
-    if (answer.status === 404 && !/bucket does not exist/i.test(messageOf(answer))) return { found: undefined, time };
+    if (answer.status === 404 && !/\bbucket (\S+ )?does not exist/i.test(messageOf(answer)))
+      return { found: undefined, time };
     throw refused("read", object, answer.status === 200 ? { ...answer, data: "The reply has no generation." } : answer);
   }
 

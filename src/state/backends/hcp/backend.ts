@@ -20,7 +20,7 @@ import { all, group } from "../setting-types.ts";
 import type { BackendSettings } from "../settings.ts";
 import { type Api, connectToApi } from "./api.ts";
 import { hcpStore } from "./store.ts";
-import { workspaceIn, workspacePath } from "./workspace.ts";
+import { nameOfWorkspace, workspaceIn, workspacePath } from "./workspace.ts";
 
 /** `sole` is the local and the remote name of the one workspace. */
 type Naming = {
@@ -29,6 +29,8 @@ type Naming = {
   readonly tags?: readonly string[];
   readonly bindings?: readonly (readonly [key: string, value: string])[];
   readonly project?: string | undefined;
+  /** `init` does not create what TF_WORKSPACE names, which may be misspelt. */
+  readonly needsExisting?: boolean;
 };
 
 async function projectNamed(api: Api, organization: string, name: string): Promise<string> {
@@ -50,6 +52,30 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
     throw failure("workspaces-not-supported", detail);
   }
 
+  async function workspaces(): Promise<string[]> {
+    if (sole) return [sole[0]];
+    const filters = {
+      "search[name]": prefix,
+      "search[tags]": tags.join(),
+      "filter[project][id]": await projectId(),
+      ...Object.fromEntries(
+        bindings.flatMap(([key, value], at) => [
+          [`filter[tagged][${at}][key]`, key],
+          [`filter[tagged][${at}][value]`, value],
+        ]),
+      ),
+    };
+    const query = Object.fromEntries(
+      Object.entries(filters).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    );
+    const names = (await api.list(workspacePath(organization), query)).map(({ attributes }) => `${attributes.name}`);
+    return names.flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : [])).sort();
+  }
+
+  const find = (name: string) => api.call("GET", workspacePath(organization, name), { expected: [404] });
+  const tagged = { data: tags.map((name) => ({ type: "tags", attributes: { name } })) };
+  const bound = { data: bindings.map(([key, value]) => ({ type: "tag-bindings", attributes: { key, value } })) };
+
   const stores = new Map<string, DeletableStore>();
   const store = (name: string): DeletableStore =>
     getOrCreate(stores, name, () => hcpStore(workspaceIn(api, organization, remoteName(name)), context));
@@ -57,36 +83,19 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
     store,
     soleWorkspace: sole?.[0],
     startsEmpty: true,
-    async workspaces() {
-      if (sole) return [sole[0]];
-      const filters = {
-        "search[name]": prefix,
-        "search[tags]": tags.join(),
-        "filter[project][id]": await projectId(),
-        ...Object.fromEntries(
-          bindings.flatMap(([key, value], at) => [
-            [`filter[tagged][${at}][key]`, key],
-            [`filter[tagged][${at}][value]`, value],
-          ]),
-        ),
-      };
-      const query = Object.fromEntries(
-        Object.entries(filters).flatMap(([name, value]) => (value ? [[name, value]] : [])),
-      );
-      const names = (await api.list(workspacePath(organization), query)).map(({ attributes }) => `${attributes.name}`);
-      return names.flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : [])).sort();
-    },
+    workspaces,
     async createWorkspace(local) {
       const name = remoteName(local);
-      if (await api.call("GET", workspacePath(organization, name), { expected: [404] })) return;
+      if (await find(name)) {
+        if ((await workspaces()).includes(local)) return;
+        const detail = `${organization} has a workspace "${name}" that lacks these tags or is in another project, so it may be someone else's. If it is yours, give it the tags. If not, choose another name.`;
+        throw failure("workspace-is-not-of-this-backend", detail);
+      }
       const id = await projectId();
       const relationships = {
         project: id && { data: { type: "projects", id } },
-        tags: tags.length > 0 ? { data: tags.map((tag) => ({ type: "tags", attributes: { name: tag } })) } : undefined,
-        "tag-bindings":
-          bindings.length > 0
-            ? { data: bindings.map(([key, value]) => ({ type: "tag-bindings", attributes: { key, value } })) }
-            : undefined,
+        tags: tags.length > 0 ? tagged : undefined,
+        "tag-bindings": bindings.length > 0 ? bound : undefined,
       };
       const attributes = {
         name,
@@ -96,6 +105,23 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
       await api.call("POST", workspacePath(organization), {
         body: { data: { type: "workspaces", attributes, relationships } },
       });
+    },
+    async adopt(other) {
+      const start = nameOfWorkspace(api, organization, "");
+      if (tags.length + bindings.length === 0 || !other.name.startsWith(start)) return undefined;
+      const name = other.name.slice(start.length);
+      const found = await find(name);
+      if (!found) return undefined;
+      const path = `workspaces/${found.id}`;
+      const expected = [200, 204];
+      if (tags.length > 0) await api.call("POST", `${path}/relationships/tags`, { body: tagged, expected });
+      if (bindings.length > 0) await api.call("PATCH", `${path}/tag-bindings`, { body: bound, expected });
+      return name;
+    },
+    async admitSelection(name) {
+      if (!naming.needsExisting || (await find(remoteName(name)))) return;
+      const detail = `TF_WORKSPACE names "${name}", and ${organization} has no such workspace. Correct the name, or create the workspace.`;
+      throw failure("invalid-workspace-selection", detail);
     },
     deleteWorkspace: async (name) => store(name).delete(),
   };
@@ -129,7 +155,13 @@ export const cloudBackend: BackendKind = {
       throw settings.invalid("workspaces", 'needs either "name" or "tags", unless TF_WORKSPACE gives the name');
     const project = settings.text("workspaces.project", "TF_CLOUD_PROJECT");
     const organization = settings.required("organization", "TF_CLOUD_ORGANIZATION");
-    const naming = { sole: name ? ([name, name] as const) : undefined, tags, bindings, project };
+    const naming = {
+      sole: name ? ([name, name] as const) : undefined,
+      tags,
+      bindings,
+      project,
+      needsExisting: true,
+    };
     return organizationBackend(apiOf(settings, context, "TF_CLOUD_HOSTNAME"), organization, naming, context);
   },
 };

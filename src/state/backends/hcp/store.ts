@@ -6,7 +6,8 @@ import { announcePresence, forgetRun, livenessOf } from "../../../system/presenc
 import { type LockRefusal, type LockRequest, Unavailable } from "../../store.ts";
 import type { BackendContext } from "../backend.ts";
 import { type Cell, type DeletableStore, type Locks, leasedStore } from "../leased-store.ts";
-import { keptAlive, leaseLength } from "../locks/lease.ts";
+import { keptAlive } from "../locks/holding.ts";
+import { leaseLength } from "../locks/lease.ts";
 import { describeHolder, type LockInfo, newLockInfo, notLocked, tookOver } from "../locks/lock-info.ts";
 import { asQuoted } from "../service.ts";
 import type { HcpWorkspace } from "./workspace.ts";
@@ -54,7 +55,7 @@ function workspaceLocks(workspace: HcpWorkspace, context: BackendContext): Locks
       liveness === "running"
         ? ", which is still running on this machine."
         : `. If that is over, "plumb force-unlock ${lockId}" removes the lock.`;
-    return { refusal: `${name} is ${who}${advice}` };
+    return { refusal: `${name} is ${who}${advice}`, fields: { ID: lockId } };
   }
 
   return {

@@ -34,6 +34,9 @@ export type HcpWorkspace = {
 export const workspacePath = (organization: string, name = ""): string =>
   `organizations/${encodeURIComponent(organization)}/workspaces${name && `/${encodeURIComponent(name)}`}`;
 
+export const nameOfWorkspace = ({ host }: Api, organization: string, workspace: string): string =>
+  `the workspace ${host}/${organization}/${workspace}`;
+
 const base64 = (text: string): string => Buffer.from(text).toString("base64");
 
 /** An encrypted state has its serial and lineage in clear too, and no outputs. */
@@ -54,7 +57,7 @@ function headOf(text: string): { serial: number; lineage: string; outputs: Json 
 
 export function workspaceIn(api: Api, organization: string, workspace: string): HcpWorkspace {
   const lockId = `${organization}/${workspace}`;
-  const name = `the workspace ${api.host}/${lockId}`;
+  const name = nameOfWorkspace(api, organization, workspace);
   let downloaded: Versioned | undefined;
   let isDeleted = false;
 

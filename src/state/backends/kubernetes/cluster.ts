@@ -81,10 +81,24 @@ export function connectToCluster(settings: BackendSettings, context: BackendCont
     };
   }
 
+  /** The API says the same of a missing Secret in a missing namespace. Few accounts may ask, so only a 404 counts. */
+  const requireNamespace = onceItSucceeds(async () => {
+    const { server, send } = await connection();
+    const reply = await send({
+      method: "GET",
+      url: new URL(`api/v1/namespaces/${encodeURIComponent(namespace)}`, server),
+    });
+    if (reply.status === 404 && jsonIn(reply).kind) throw refused(reply);
+  });
+
   const named = (name: string): string => `/${encodeURIComponent(name)}`;
   return {
     namespace,
-    get: (kind, name) => call("GET", kind, named(name), [404]),
+    async get(kind, name) {
+      const reading = await call("GET", kind, named(name), [404]);
+      if (!reading.found && kind === "Secret") await requireNamespace();
+      return reading;
+    },
     async list(kind, labels) {
       const labelSelector = Object.entries(labels)
         .map((label) => label.join("="))

@@ -110,6 +110,7 @@ export function localStore(
       const holder = await readHolder(disk, given);
       return {
         refusal: `${name} is locked by ${holder ? describeHolder(holder) : "another run"}. The lock ends with that process.`,
+        fields: holder,
       };
     }
     try {

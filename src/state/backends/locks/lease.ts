@@ -2,13 +2,12 @@
 //
 // It is taken from a holder only if that holder cannot act again: either it ran on this machine and is dead, or its lease
 // has lapsed, before which a live holder stops its own work. Times are the storage's, so no runner's clock is trusted.
-import { diagnosticsOf, failure } from "../../../base/diagnostic.ts";
-import { elapsedSinceNow } from "../../../system/clock.ts";
+import { failure } from "../../../base/diagnostic.ts";
 import type { Environment } from "../../../system/environment.ts";
-import { announcePresence, forgetRun, livenessOf } from "../../../system/presence.ts";
-import type { Lock, LockRefusal, LockRequest } from "../../store.ts";
+import { forgetRun, livenessOf } from "../../../system/presence.ts";
+import type { LockRefusal, LockRequest } from "../../store.ts";
 import type { BackendContext } from "../backend.ts";
-import { Heartbeat, type HeartbeatOptions } from "./heartbeat.ts";
+import { hold, type Lease } from "./holding.ts";
 import {
   expiryOf,
   type LockInfo,
@@ -39,8 +38,6 @@ export interface LockSlot {
 
 /** A state may be locked in several slots at once. `path` goes in the lock, and `name` in messages. */
 export type Slots = { readonly slots: readonly LockSlot[]; readonly name: string; readonly path: string };
-
-export type Lease = Lock & Pick<Heartbeat, "renew">;
 
 const DEFAULT_LEASE_SECONDS = 60;
 /** The storage tells the time in whole seconds. */
@@ -99,50 +96,34 @@ async function takeSlot(slot: LockSlot, attempt: Attempt, { machine }: BackendCo
   return holder?.ID ?? "";
 }
 
-async function takeLease(
+function takeLease(
   { slots, name, path }: Slots,
   request: LockRequest,
   context: BackendContext,
 ): Promise<Lease | LockRefusal> {
-  const { machine, env } = context;
-  const [info, lengthMs] = [newLockInfo(request.operation, path, context), leaseLength(env)];
-  const presence = await announcePresence(machine, info.ID);
-  const age = elapsedSinceNow(machine.clock);
+  const [info, lengthMs] = [newLockInfo(request.operation, path, context), leaseLength(context.env)];
   const tried: LockSlot[] = [];
-  const release = (): Promise<void> =>
-    presence.endAfter(async () => {
-      const outcomes = await Promise.allSettled(tried.map((slot) => releaseSlot(slot, info)));
-      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
-    });
-
-  const replaced: string[] = [];
-  for (const slot of slots) {
-    tried.push(slot);
-    const outcome = await takeSlot(slot, { ...request, info, name, lengthMs }, context).catch(async (caught) => {
-      await release().catch(diagnosticsOf);
-      throw caught;
-    });
-    if (typeof outcome === "string") replaced.push(outcome);
-    else {
-      tried.pop();
-      return release().then(() => outcome);
+  async function acquire(): Promise<LockRefusal | undefined> {
+    const replaced = new Set<string>();
+    for (const slot of slots) {
+      tried.push(slot);
+      const outcome = await takeSlot(slot, { ...request, info, name, lengthMs }, context);
+      if (typeof outcome !== "string") {
+        tried.pop();
+        return outcome;
+      }
+      replaced.add(outcome);
     }
+    for (const id of replaced) await forgetRun(context.machine, id);
+    return undefined;
   }
-  for (const id of new Set(replaced)) await forgetRun(machine, id);
-
+  async function end(): Promise<void> {
+    const outcomes = await Promise.allSettled(tried.map((slot) => releaseSlot(slot, info)));
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  }
   const renew = async (): Promise<boolean> =>
     (await Promise.all(slots.map((slot) => renewSlot(slot, info, lengthMs)))).every(Boolean);
-  return keptAlive({ ...request, name, clock: machine.clock, lengthMs, age, renew }, release);
-}
-
-/** A lock that has just been taken, and is renewed until it is released. */
-export function keptAlive(options: HeartbeatOptions, release: () => Promise<void>): Lease {
-  const heartbeat = new Heartbeat(options);
-  return {
-    confirm: () => heartbeat.confirm(),
-    renew: () => heartbeat.renew(),
-    release: () => heartbeat.stop().then(release),
-  };
+  return hold({ id: info.ID, name, lengthMs, acquire, renew, end }, request, context);
 }
 
 async function forceUnlock({ slots, name }: Slots, id: string): Promise<void> {

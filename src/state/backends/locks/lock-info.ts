@@ -60,10 +60,12 @@ export function describeHolder(info: LockInfo): string {
 
 export const refusalBy = (holder: LockInfo, name: string, more = ""): LockRefusal => ({
   refusal: `${name} is locked by ${describeHolder(holder)}.${more} If that run is over, "plumb force-unlock ID" removes its lock.`,
+  fields: holder,
 });
 
 export const refusalByLiveRun = (holder: LockInfo, name: string): LockRefusal => ({
   refusal: `${name} is locked by ${describeHolder(holder)}, which is still running on this machine.`,
+  fields: holder,
 });
 
 export const tookOver = (holder: LockInfo, why: string): Diagnostic =>
