@@ -11,8 +11,10 @@ import type { Style } from "./style.ts";
 function printInvocation({ address, provider, config }: Invocation, schemas: SchemaLookup, style: Style): string {
   const { block } = schemas.resource(provider.source, address.block);
   const diff = diffBlock({ before: nullValue(config.type), after: config }, block);
-  const body = printDiff(diff, { style, symbols: false, showUnchanged: true, depth: 2, nullArrow: false });
-  return `    ${blockHeader(address)} {\n${body === "{}" ? "" : `        config ${body}\n`}    }\n`;
+  const body = printDiff(diff, { style, symbols: false, showUnchanged: true, depth: 0, nullArrow: false });
+  // Terraform indents the empty lines too.
+  const indented = body === "{}" ? "" : `        config ${body.replaceAll("\n", "\n        ")}\n`;
+  return `    ${blockHeader(address)} {\n${indented}    }\n`;
 }
 
 /** Gives a function that prints what follows the change of an instance: the actions that it triggers. */

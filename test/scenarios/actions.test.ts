@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { objectValue, stringValue } from "../../src/language/values/value.ts";
+import { objectValue, reveal, stringValue } from "../../src/language/values/value.ts";
 import { textAt } from "../support/cloud.ts";
 import { CREATE_FIRST, scenario, summaries, thing, things, variables } from "../support/scenario.ts";
 
@@ -16,7 +16,8 @@ const lifecycle = (...lines) => `lifecycle {\n${lines.join("\n")}\n}`;
 const on = (...given) => lifecycle(trigger(...given));
 
 const AROUND = [trigger("after_create, after_update", "after last"), trigger("before_create, before_update", "before")];
-const pings = ping("before") + ping("after", "mutable = fake_thing.vm.id") + ping("last");
+const pings =
+  ping("before", 'mutable = sensitive("made-up")') + ping("after", "mutable = fake_thing.vm.id") + ping("last");
 const vm = (...lines) => pings + thing("vm", ...lines, lifecycle(...AROUND));
 const around = (...calls) => ["invoke before", ...calls, "invoke after", "invoke last"];
 
@@ -113,6 +114,17 @@ scenario("a failure after the change spares its dependents, and is told until th
   assert.deepEqual(await unfinished(world), ["owed last"]);
   await apply(vm("immutable = 1"));
   assert.deepEqual(await unfinished(world), []);
+});
+
+scenario("an update that fails after it has changed its object still owes its actions", async (world) => {
+  await world.apply(vm());
+  world.cloud.failures.set("update vm", "error");
+  await world.attempt(vm("mutable = 1"));
+  assert.deepEqual(await unfinished(world), []);
+  world.cloud.failures.clear();
+  world.cloud.quirks.set("apply vm", { mutable: stringValue("not as planned") });
+  await world.attempt();
+  assert.deepEqual([world.cloud.calls.at(-1), await unfinished(world)], ["update vm", ["owed after", "owed last"]]);
 });
 
 scenario("an action whose provider gives no answer is remembered as started", async (world) => {
@@ -233,6 +245,7 @@ const MISTAKES = [
       return withInvocation(plan, 0, { config });
     },
   ],
+  [/has lost a mark/, (plan) => withInvocation(plan, 0, { config: reveal(plan.invocations[0].config) })],
   [/A2: action.fake_ping.after/, (plan) => unordered(plan, (one) => one.invocation === 1)],
   [/A3: action.fake_ping.last/, (plan) => unordered(plan, (one) => one.invocation === 2)],
   [/A3: action.fake_ping.before/, (plan) => unordered(plan, (one) => one.kind === "create")],

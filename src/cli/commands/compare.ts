@@ -62,6 +62,7 @@ export const compareCommand = defineCommand({
       "refreshOnly",
       "refresh",
       "replace",
+      "invoke",
       "var",
       "varFile",
       "state",

@@ -6,7 +6,7 @@
 //
 // An action that failed stays as "failed" only if its resource has changed, since no later plan would show it again.
 import { randomUUID } from "node:crypto";
-import { type Diagnostic, diagnosticsOf, Failure, hasCode, present } from "../../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, hasCode, present } from "../../base/diagnostic.ts";
 import { groupBy } from "../../base/maps.ts";
 import { isBefore } from "../../config/module.ts";
 import type { Address } from "../../language/addresses/address.ts";
@@ -34,22 +34,22 @@ export class ActionLedger {
     this.#earlier = groupBy(prior.notes.unfinishedActions ?? [], ({ action }) => action);
   }
 
-  /** Changes an object. If that fails, the next plan changes it again, and shows its actions again. */
-  async owingActions<T>({ id }: Address, change: () => Promise<T>): Promise<T> {
-    const owed = this.#following.get(id)?.map((one) => this.#entry(one, "owed"));
+  /** Changes an object. If that fails and leaves it as it was, or tainted, the next plan shows its actions again. */
+  async owingActions<T>(address: Address, change: () => Promise<T>): Promise<T> {
+    const owed = this.#following.get(address.id)?.map((one) => this.#entry(one, "owed"));
     if (!owed) return change();
+    const before = this.#objects.find(address);
     await this.#objects.noteActions(owed, []);
     try {
       return await change();
     } catch (caught) {
+      const after = this.#objects.find(address);
+      const isTriedAgain = after?.tainted || after?.attributes === before?.attributes;
       // Without an answer the change may have been made after all.
-      if (!(caught instanceof Failure) || caught.diagnostics.some(isUnanswered)) throw caught;
-      await this.#objects
-        .noteActions(
-          [],
-          owed.map((one) => one.id),
-        )
-        .catch(diagnosticsOf);
+      if (isTriedAgain && !diagnosticsOf(caught).some(isUnanswered)) {
+        const ids = owed.map(({ id }) => id);
+        await this.#objects.noteActions([], ids).catch(diagnosticsOf);
+      }
       throw caught;
     }
   }

@@ -1,5 +1,6 @@
 // Verifies A1 to A3 of docs/ordering.md: each invocation has a cause, each cause has its invocation, and the order holds.
 // Conditions, keys and configurations are evaluated again, with the plan's values for resources.
+
 import { diagnosticsOf } from "../../base/diagnostic.ts";
 import { getOrCreate, groupBy } from "../../base/maps.ts";
 import type { ActionReference, ActionTrigger } from "../../config/module.ts";
@@ -8,8 +9,9 @@ import { type Address, enclosingIds, formatKey, resourceId, within } from "../..
 import { parseActionAddress } from "../../language/addresses/parse.ts";
 import { providerBlockId } from "../../language/addresses/provider.ts";
 import { tryConvert } from "../../language/values/convert.ts";
+import { markedPaths } from "../../language/values/path.ts";
 import { boolType } from "../../language/values/type.ts";
-import { EPHEMERAL, SKIPPED } from "../../language/values/value.ts";
+import { EPHEMERAL, SENSITIVE, SKIPPED } from "../../language/values/value.ts";
 import { writeOnlyPaths } from "../../providers/rules/objects.ts";
 import { resultViolations } from "../../providers/rules/result-violations.ts";
 import { type Action, type Change, type Invocation, invocationName, invokedBy, type Plan } from "../plan/plan.ts";
@@ -20,6 +22,7 @@ import type { Instance } from "../scope/instance.ts";
 import type { Scope } from "../scope/scope.ts";
 import type { CheckContext } from "./context.ts";
 import type { Precedence } from "./precedence.ts";
+import { isHidden } from "./safety.ts";
 import type { Uses } from "./uses.ts";
 
 const VERBS: Partial<Record<Action, string>> = {
@@ -111,8 +114,12 @@ async function configFaults(
   const element = elements?.get(address.key);
   if (!element) return [`${name} is not declared`];
   const written = await scope.evaluate({ frame, element }, (context) => decodeBody(node.action.body, block, context));
-  const isAsWritten = resultViolations(block, keptConfig(block, written), config).length === 0;
-  return isAsWritten ? [] : [`${name} is not planned as it is configured`];
+  const kept = keptConfig(block, written);
+  const isAsWritten = resultViolations(block, kept, config).length === 0;
+  if (!isAsWritten) return [`${name} is not planned as it is configured`];
+  // An unknown here may stand for a value of which only a part is secret, or none.
+  const secret = kept.whollyKnown ? markedPaths(kept, SENSITIVE) : [];
+  return secret.every((path) => isHidden(config, path)) ? [] : [`${name} has lost a mark`];
 }
 
 export async function invocationFaults(context: CheckContext): Promise<string[]> {

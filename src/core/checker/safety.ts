@@ -6,7 +6,7 @@ import type { SchemaLookup } from "../../providers/lifecycle/lookup.ts";
 import { sensitivePaths, writeOnlyPaths } from "../../providers/rules/objects.ts";
 import type { Plan } from "../plan/plan.ts";
 
-const isHidden = (value: Value, path: Path): boolean =>
+export const isHidden = (value: Value, path: Path): boolean =>
   [...path.keys(), path.length].some((length) => (valueAt(value, path.slice(0, length))?.marks ?? 0) & SENSITIVE);
 
 /** `prevent_destroy` holds, each provider has a configuration, the mode is kept to, and no secret is out of place. */
