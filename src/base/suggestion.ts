@@ -26,7 +26,7 @@ export class Spellings {
   }
 
   /** The first candidate of those that are fewest edits away, if any is within `limit`. */
-  nearest(name: string, limit = 2): string | undefined {
+  nearest(name: string, limit: number): string | undefined {
     let best = { distance: limit, rank: Infinity, text: undefined as string | undefined };
     const pending: [Prefix, number[]][] = [[this.#root, Array.from({ length: name.length + 1 }, (_, at) => at)]];
     for (let top = pending.pop(); top; top = pending.pop()) {
@@ -42,8 +42,11 @@ export class Spellings {
   }
 }
 
-export const nearest = (name: string, candidates: Iterable<string> | Spellings, limit?: number): string | undefined =>
-  (candidates instanceof Spellings ? candidates : new Spellings(candidates)).nearest(name, limit);
+export function nearest(name: string, candidates: Iterable<string> | Spellings, limit = 2): string | undefined {
+  if (candidates instanceof Spellings) return candidates.nearest(name, limit);
+  const mayBeNear = (candidate: string): boolean => Math.abs(candidate.length - name.length) <= limit;
+  return new Spellings([...candidates].filter(mayBeNear)).nearest(name, limit);
+}
 
 /** A sentence to append to a detail, with its leading space, or nothing. */
 export function didYouMean(name: string, candidates: Iterable<string> | Spellings): string {

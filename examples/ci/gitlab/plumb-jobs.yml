@@ -29,6 +29,12 @@
 .plumb-plan:
   extends: .plumb
   dependencies: []
+  variables:
+    PLUMB_CACHE_DIR: $CI_PROJECT_DIR/.terraform/plumb-cache
+  # Large providers' schemas. Keep GitLab's default of separate caches for protected branches.
+  cache:
+    key: plumb
+    paths: [.terraform/plumb-cache]
   script:
     - *fetch-contracts
     - |

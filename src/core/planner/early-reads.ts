@@ -10,7 +10,7 @@ import type { NodeOf } from "../../config/node.ts";
 import type { Address } from "../../language/addresses/address.ts";
 import { builtInProvider, type ProviderRef, providerId } from "../../language/addresses/provider.ts";
 import type { StoredInstance, StoredObject } from "../../state/state.ts";
-import { enclosingFrame, type ModuleFrame } from "../scope/frame.ts";
+import { enclosingFrame } from "../scope/frame.ts";
 import { all } from "../scope/scope.ts";
 import type { PlanContext } from "./context.ts";
 import { type Reading, readStored } from "./refresh.ts";
@@ -54,7 +54,6 @@ export class EarlyReads {
   readonly #reads = new Map<string, Promise<Reading> | undefined>();
   readonly #work: Promise<unknown>[] = [];
   readonly #sources = new Map<string, [NodeOf<"resource">, number][]>();
-  readonly #frames = new Map<string, Promise<ReadonlyMap<string, ModuleFrame>>>();
   #candidates: Map<string, Candidate[]> | undefined;
 
   constructor(planning: () => PlanContext, parallelism: number) {
@@ -102,7 +101,7 @@ export class EarlyReads {
 
   /** Waits for the data sources and ephemeral resources that an object uses, as the walk itself would. */
   async #hasItsSources({ block, module }: Address): Promise<boolean> {
-    const { scope, filter, blockDependencies } = this.#planning();
+    const { scope, blockDependencies } = this.#planning();
     const { resources } = scope.run.configuration.graph;
     const sources = getOrCreate(this.#sources, block.id, () =>
       [...blockDependencies.uses(block.id)].flatMap<[NodeOf<"resource">, number]>(([id, depth]) => {
@@ -110,13 +109,8 @@ export class EarlyReads {
         return used && used.block.mode !== "managed" ? [[used, depth]] : [];
       }),
     );
-    const node = resources.get(block.id);
-    if (!node || sources.length === 0) return true;
-    const frames = await getOrCreate(this.#frames, block.id, async () => {
-      const selected = await scope.framesOf(node.tree, (one) => filter.mayHaveIn(block, one));
-      return new Map(selected.map((frame) => [frame.instance.id, frame]));
-    });
-    const frame = frames.get(module.id);
+    if (sources.length === 0) return true;
+    const frame = await scope.findFrame(module);
     if (!frame) return false;
     return (await all(sources.map(([used, depth]) => scope.ensure(used, enclosingFrame(frame, depth))))).every(Boolean);
   }

@@ -1,8 +1,9 @@
+import { groupBy } from "../../base/maps.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
 import { type Address, addressOf, type Block, moduleInstance, resourceId } from "../../language/addresses/address.ts";
 import { unknownValue, type Value } from "../../language/values/value.ts";
 import { idIn, type ModuleFrame } from "../scope/frame.ts";
-import type { Instance } from "../scope/instance.ts";
+import { type Instance, instancesOf } from "../scope/instance.ts";
 import type { Scope } from "../scope/scope.ts";
 import { lookupScope, storedValue, unknownObject } from "../scope/stored-values.ts";
 import type { PlanContext } from "./context.ts";
@@ -27,11 +28,24 @@ export async function inspectUnselected(planning: PlanContext): Promise<Unselect
 
   const find = (instance: Instance): Value => {
     const { address } = instance;
-    planned.checks.recordOmitted(instance.node, address.id);
     if (filter.has(address) && deferrals.has(address)) return unknownObject(run, instance);
-    const stored = builder.leftOut.get(address.id) ?? storedValue(run, builder.prior, address);
-    if (address.block.mode === "managed" && !filter.has(address) && request.mode === "normal") declared.push(address);
-    return (request.mode === "normal" && builder.changeAt(address)?.after) || stored || unknownObject(run, instance);
+    const changed = request.mode === "normal" ? builder.changeAt(address)?.after : undefined;
+    return (
+      changed ??
+      builder.leftOut.get(address.id) ??
+      storedValue(run, builder.prior, address) ??
+      unknownObject(run, instance)
+    );
+  };
+
+  /** Evaluates no more than decides which instances a block has. */
+  const list = async (node: NodeOf<"resource">, frame: ModuleFrame): Promise<void> => {
+    const { repetition } = node.resource;
+    if (repetition && !(await scope.prepareFor(node, frame, repetition.expression))) return;
+    for (const { address } of await instancesOf(scope, node, frame)) {
+      planned.checks.recordOmitted(node, address.id);
+      if (address.block.mode === "managed" && !filter.has(address)) declared.push(address);
+    }
   };
 
   const account = async (node: NodeOf<"import">, frame: ModuleFrame): Promise<void> => {
@@ -55,7 +69,12 @@ export async function inspectUnselected(planning: PlanContext): Promise<Unselect
     node.kind === "import" ||
     (request.mode === "normal" && (node.kind === "resource" || planned.checks.isReached(node)));
   const nodes = run.configuration.graph.nodes.filter(isWanted);
-  await scope.ensureEverywhere(nodes);
+  await scope.ensureEverywhere(nodes.filter(({ kind }) => kind !== "resource"));
+  const resources = nodes.filter((node) => node.kind === "resource");
+  for (const [tree, blocks] of groupBy(resources, (node) => node.tree)) {
+    for (const frame of await scope.framesOf(tree))
+      for (const node of blocks) await scope.attempt(() => list(node, frame));
+  }
 
   // An import whose elements cannot be worked out without what was left out is listed by its block.
   for (const node of nodes) {

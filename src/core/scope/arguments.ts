@@ -2,7 +2,7 @@
 import { diagnosticsOf } from "../../base/diagnostic.ts";
 import { getOrCreate } from "../../base/maps.ts";
 import type { NodeOf } from "../../config/node.ts";
-import { type Address, enclosingIds, resourceId } from "../../language/addresses/address.ts";
+import { type Address, resourceId } from "../../language/addresses/address.ts";
 import { identical } from "../../language/values/equality.ts";
 import { reveal, SKIPPED, type Value } from "../../language/values/value.ts";
 import { ignoreChanges } from "../../providers/rules/ignore-changes.ts";
@@ -35,8 +35,7 @@ export const sameArguments = (a: Arguments | undefined, b: Arguments | undefined
 export function instanceFinder(scope: Scope): (address: Address) => Promise<Instance | undefined> {
   const resources = new Map<string, Promise<ReadonlyMap<string, Instance> | undefined>>();
   const index = async (node: NodeOf<"resource">, { module }: Address): Promise<ReadonlyMap<string, Instance>> => {
-    const around = enclosingIds(module);
-    const [frame] = await scope.framesOf(node.tree, ({ id, path }) => id === around[path.length]);
+    const frame = await scope.findFrame(module);
     const instances = frame && (await scope.prepare(node, frame)) ? await instancesOf(scope, node, frame) : [];
     return new Map(instances.map((instance) => [instance.address.id, instance]));
   };

@@ -116,7 +116,7 @@ export class Scope {
     below: new Map(),
   };
   readonly #expanded: Memo<Promise<Expansion>> = new Map();
-  readonly #frames = new Map<string, ModuleFrame>();
+  readonly #framesByKey = new Map<readonly ModuleFrame[], ReadonlyMap<Key | undefined, ModuleFrame>>();
   #instances = 0;
 
   constructor(run: Run, phase: Phase, checks = new CheckTracker(run.configuration.graph.nodes)) {
@@ -213,19 +213,24 @@ export class Scope {
     return frames;
   }
 
-  /** The frame of a module instance that is known to be declared. */
-  async frameOf({ path, keys }: ModuleInstance): Promise<ModuleFrame> {
-    let frame = this.root;
+  /** The frame of a module instance, if that is declared. Nothing is evaluated inside any other. */
+  async findFrame({ path, keys }: ModuleInstance): Promise<ModuleFrame | undefined> {
+    let frame: ModuleFrame | undefined = this.root;
     for (const [depth, call] of path.entries()) {
-      const siblings = await this.children(frame, call);
+      if (!frame) break;
+      const siblings: readonly ModuleFrame[] | undefined =
+        frame.calls.get(call)?.frames ?? (await this.children(frame, call));
       if (!siblings) throw alreadyReported();
-      const idOf = (key: Key | undefined): string => JSON.stringify([frame.instance.id, call, key]);
-      if (!this.#frames.has(idOf(keys[depth]))) {
-        for (const sibling of siblings) this.#frames.set(idOf(sibling.instance.keys[depth]), sibling);
-      }
-      frame = present(this.#frames.get(idOf(keys[depth])), `an instance of module.${call}`);
+      const byKey = (): Map<Key | undefined, ModuleFrame> =>
+        new Map(siblings.map((sibling) => [sibling.instance.keys[depth], sibling]));
+      frame = getOrCreate(this.#framesByKey, siblings, byKey).get(keys[depth]);
     }
     return frame;
+  }
+
+  /** The frame of a module instance that is known to be declared. */
+  async frameOf(module: ModuleInstance): Promise<ModuleFrame> {
+    return present(await this.findFrame(module), `the frame of ${module.id}`);
   }
 
   /** The instances of a block whose references are ready. */

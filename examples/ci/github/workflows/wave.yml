@@ -32,6 +32,14 @@ jobs:
         with:
           fetch-depth: 0
       - uses: ./.github/actions/setup-plumb
+      # Large providers' schemas. The default branch never restores what a pull request has saved.
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/plumb
+          key: plumb-${{ matrix.job.id }}-${{ github.run_id }}
+          restore-keys: |
+            plumb-${{ matrix.job.id }}-
+            plumb-
 
       - if: inputs.command == 'drift'
         run: plumb roots drift -names="$ROOTS" -out="$RUNNER_TEMP/$RESULTS"
