@@ -549,7 +549,6 @@ export const SUMMARIES = {
     "Version constraints inside provider configuration blocks are deprecated",
   "waiting-for-the-state-lock": "Waiting for the state lock",
   "workspace-is-not-empty": "Workspace is not empty",
-  "workspace-is-not-of-this-backend": "Workspace is not of this backend",
   "workspace-runs-remotely": "Workspace runs remotely",
   "workspaces-not-supported": "Workspaces not supported",
   "zero-assert-blocks": "Zero assert blocks",

@@ -1,4 +1,5 @@
 import { diagnosticsOf, failure } from "../base/diagnostic.ts";
+import { editsBetween } from "./edits.ts";
 import { readState } from "./recovery.ts";
 import type { State } from "./state.ts";
 import type { History, StateStore, StateVersion } from "./store.ts";
@@ -16,14 +17,16 @@ function historyOf({ history, name }: StateStore): History {
 /** Newest first. A version that only took or released a lock repeats the one before it, and is left out. */
 export async function* pastStates(store: StateStore): AsyncGenerator<PastState> {
   const history = historyOf(store);
-  const seen = new Set<string>();
+  const seen = new Map<string, State>();
   for (const version of await history.list()) {
     try {
       const text = await history.read(version.id);
       const state = text?.trim() ? parseState(text, version.id) : undefined;
       const key = `${state?.lineage} ${state?.serial}`;
-      if (state?.lineage && !seen.has(key)) yield { ...version, state };
-      seen.add(key);
+      const twin = seen.get(key);
+      if (!state?.lineage || (twin && editsBetween(twin, state).length === 0)) continue;
+      seen.set(key, state);
+      yield { ...version, state };
     } catch (caught) {
       const [problem] = diagnosticsOf(caught);
       if (problem?.code === "interrupted") throw caught;
@@ -32,14 +35,17 @@ export async function* pastStates(store: StateStore): AsyncGenerator<PastState> 
   }
 }
 
-/** Each version is a download, so the search for another lineage's ends this far behind the first that is found. */
+/** Each version is a download, so a search ends this far behind the first that it finds. */
 const FURTHER_VERSIONS = 20;
 
-async function withSerial(store: StateStore, serial: number): Promise<{ id: string; state: State }[]> {
+async function versionsWhere(
+  store: StateStore,
+  test: (state: State) => boolean,
+): Promise<{ id: string; state: State }[]> {
   const found: { id: string; state: State }[] = [];
   let further = 0;
   for await (const { id, state } of pastStates(store)) {
-    if (state?.serial === serial) found.push({ id, state });
+    if (state && test(state)) found.push({ id, state });
     if (found.length > 0 && further++ === FURTHER_VERSIONS) break;
   }
   return found;
@@ -51,7 +57,9 @@ export async function stateNamed(store: StateStore, name: string): Promise<State
   const history = historyOf(store);
   const text = (await history.list()).some(({ id }) => id === name) ? await history.read(name) : undefined;
   if (text?.trim()) return parseState(text, `Version ${name}`);
-  const [first, ...others] = /^\d+$/.test(name) ? await withSerial(store, Number(name)) : [];
+  const [first, ...others] = /^\d+$/.test(name)
+    ? await versionsWhere(store, ({ serial }) => serial === Number(name))
+    : [];
   if (first && others.length === 0) return first.state;
   if (first) {
     const ids = [first, ...others].map(({ id, state }) => `  ${id} (lineage ${state.lineage})`);
@@ -62,17 +70,39 @@ export async function stateNamed(store: StateStore, name: string): Promise<State
   }
   throw failure(
     "no-such-version",
-    `${store.name} has no version or serial ${JSON.stringify(name)}. "plumb state history" lists them.`,
+    `${store.name} has no version or serial ${JSON.stringify(name)}. "plumb state history" lists them, and says why any cannot be read.`,
   );
 }
 
-/** The earlier content as the next version. A serial never comes round again, or a stale plan could pass for a fresh one. */
-export function rolledBack(current: State, earlier: State): State {
-  if (current.lineage && earlier.lineage !== current.lineage) {
+/**
+ * The earlier content as the next version. A serial never comes round again, or a stale plan could pass for a fresh one,
+ * so the history counts too: the current state may have been deleted or overwritten.
+ */
+export async function rolledBack(store: StateStore, current: State, earlier: State): Promise<State> {
+  if (earlier.lineage !== current.lineage && current.instances.size > 0) {
     throw failure("no-such-version", "That version is of another lineage, so it is no earlier form of this state.");
   }
-  // Creates in doubt and unfinished actions are facts about the real objects, which a rollback does not change.
-  const { inDoubt, unfinishedActions } = current.notes;
-  const notes = { ...earlier.notes, inDoubt, unfinishedActions };
-  return { ...earlier, notes, serial: Math.max(current.serial, earlier.serial) + 1 };
+  const related = await versionsWhere(store, ({ lineage }) => lineage === earlier.lineage);
+  const latest = Math.max(current.serial, earlier.serial, ...related.map(({ state }) => state.serial));
+  // A create in doubt is a fact about the real objects, which a rollback does not change.
+  const notes = { ...earlier.notes, inDoubt: current.notes.inDoubt };
+  return { ...earlier, notes, serial: latest + 1 };
 }
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Reads a state that is empty or cut short as none, and tells `onDamaged` its text. One of a later format is not damaged. */
+export const overlookingDamage = (store: StateStore, onDamaged: (text: string) => void): StateStore => ({
+  ...store,
+  async read() {
+    const text = await store.read();
+    return text === undefined || isJson(text) ? text : void onDamaged(text);
+  },
+});

@@ -6,10 +6,11 @@ const SYMBOLS = { added: "+", removed: "-", replaced: "-/+", changed: "~" } as c
 
 export function printHistory(versions: readonly StateVersionJson[], style: Style): string {
   if (versions.length === 0) return "Nothing has been stored yet.\n";
+  const own = versions.find(({ lineage }) => lineage)?.lineage;
   const rows = versions.map(({ serial = "?", time, objects = "?", id, lineage, error }) => {
     const remark = error
-      ? `(cannot be read: ${error.split("\n")[0]})`
-      : lineage === versions[0]?.lineage
+      ? `(cannot be read: ${error.split(/\n|(?<=\.) /)[0]})`
+      : lineage === own
         ? ""
         : "(another lineage)";
     return [`${serial}`, time?.replace(/\.\d+Z$/, "Z") ?? "?", `${objects}`, `${id} ${remark}`];
@@ -23,7 +24,9 @@ export function printHistory(versions: readonly StateVersionJson[], style: Style
       .trimEnd(),
   );
   const advice =
-    versions.length === 1 ? ["", "There is no earlier version. A bucket keeps them only if its versioning is on."] : [];
+    versions.length === 1
+      ? ["", "There is no earlier version. They come from local backups, a bucket's versioning, or azurerm's snapshot."]
+      : [];
   return [style.bold(header), ...lines, ...advice, ""].join("\n");
 }
 

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { diagnosticsOf, warning } from "../base/diagnostic.ts";
 import { currentWorkspace } from "../core/engine/backend.ts";
 import { warningSender } from "../core/engine/configuration.ts";
@@ -6,9 +7,10 @@ import type { RunOptions, VariableOptions, WorkspaceOptions } from "../core/engi
 import { stateDifferences } from "../core/explain/state-differences.ts";
 import type { StateDifferenceJson, StateVersionJson } from "../formats/state-history.ts";
 import { editsBetween } from "../state/edits.ts";
-import { type PastState, pastStates, rolledBack, stateNamed } from "../state/history.ts";
+import { overlookingDamage, type PastState, pastStates, rolledBack, stateNamed } from "../state/history.ts";
 import { objectsOf, type State } from "../state/state.ts";
 import type { StateStore } from "../state/store.ts";
+import { onDisk, writeAtomically } from "../system/files.ts";
 import { withAuditedState } from "./audited-state.ts";
 import { backendFor, type EditOptions } from "./state-operations.ts";
 
@@ -51,16 +53,25 @@ export class StateHistory {
     version: string,
     options: EditOptions & { approve(changes: readonly StateDifferenceJson[]): Promise<boolean> },
   ): Promise<number | "declined" | "unchanged"> {
-    const store = await this.#store(options);
+    let damaged: string | undefined;
+    const store = overlookingDamage(await this.#store(options), (text) => {
+      damaged = text;
+    });
     const earlier = await stateNamed(store, version);
     return withAuditedState(
       this.#options,
       store,
       { ...options, operation: "state rollback" },
       async ({ state, overwrite }) => {
-        const next = rolledBack(state, earlier);
+        const next = await rolledBack(store, state, earlier);
+        if (damaged !== undefined) {
+          const detail = `${store.name} is empty or cut short, so the rollback is shown as if it held nothing.`;
+          warningSender(options.onEvent)(warning("unreadable-state-file", detail));
+        }
         if (editsBetween(state, next).length === 0) return "unchanged";
         if (!(await options.approve(await this.#between(state, next, options)))) return "declined";
+        // Elsewhere the backend keeps it as a version.
+        if (damaged && store.backup) await this.#setAside(store, damaged);
         await overwrite(next);
         return next.serial;
       },
@@ -77,6 +88,13 @@ export class StateHistory {
       return void warningSender(onEvent)(warning("values-are-hidden", detail));
     });
     return stateDifferences(from, to, schemas);
+  }
+
+  #setAside({ name }: StateStore, text: string): Promise<void> {
+    const path = resolve(this.#options.directory, `${name}.${Math.floor(Date.now() / 1000)}.damaged`);
+    return onDisk("failed-to-write-the-state-s-backup", "The state was left as it is", () =>
+      writeAtomically(path, text, { mode: 0o600 }),
+    );
   }
 
   async #store(options: VariableOptions): Promise<StateStore> {

@@ -38,6 +38,23 @@ test("a version of another lineage is no rollback, and one that is unknown is na
   expect(await must("state list")).toBe("terraform_data.a\n");
 });
 
+test.each([
+  ["deleted", "rm terraform.tfstate"],
+  ["emptied", ": > terraform.tfstate"],
+  ["cut short", `echo '{"version":4,"ser' > terraform.tfstate`],
+  ["overwritten by a blank one", `echo '{"version":4,"serial":1,"lineage":"other"}' > terraform.tfstate`],
+])("a state that was %s is rolled back, to a serial that the history does not have", async (_, accident) => {
+  const stateAt = (serial) =>
+    JSON.stringify({ version: 4, serial, lineage: "ours", outputs: { n: { value: serial, type: "number" } } });
+  const backups = { "terraform.tfstate.1.backup": stateAt(2), "terraform.tfstate.backup": stateAt(5) };
+  const { must } = project({ "main.tf": "", "terraform.tfstate": stateAt(6), ...backups });
+  await must(["-c", accident], { program: "sh" });
+  await must("state rollback -auto-approve 2");
+  const { serial, ...rest } = JSON.parse(await must("terraform.tfstate", { program: "cat" }));
+  expect(rest).toMatchObject({ lineage: "ours", outputs: { n: { value: 2 } } });
+  expect(serial).toBeGreaterThan(5);
+});
+
 describeWith("providers", "what only a schema knows to be secret", () => {
   test("stays hidden, also when the provider is gone", async () => {
     const env = { env: { TF_CLI_CONFIG_FILE: tools("providers").cliConfig } };

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Diagnostic, diagnosticsOf, warning } from "../../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, hasCode, warning } from "../../base/diagnostic.ts";
 import { editsBetween } from "../../state/edits.ts";
 import type { StateSession } from "../../state/session.ts";
 import type { Notes } from "../../state/state.ts";
@@ -24,6 +24,10 @@ function notesAtStart(plan: Plan): Notes {
 }
 
 const ifAny = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
+
+/** A backend that is away fails each of the last steps, at another address each. */
+const gistOf = (one: Diagnostic): string =>
+  hasCode(one, "failed-to-reach-the-backend") ? one.code : one.summary + one.detail;
 
 /**
  * Applies a checked plan to the state that it was made from, and saves the result whatever happens. With `inRounds`, a
@@ -50,8 +54,11 @@ export async function applyWith(
   const { operations, errors } = await applyPlan(run, setting);
   options.stopwatch?.lap("apply");
   const collectErrors = (caught: unknown): void => {
-    const known = new Set(errors.map(({ summary, detail }) => summary + detail));
-    errors.push(...diagnosticsOf(caught).filter(({ summary, detail }: Diagnostic) => !known.has(summary + detail)));
+    const known = new Set(errors.map(gistOf));
+    for (const found of diagnosticsOf(caught)) {
+      if (!known.has(gistOf(found))) errors.push(found);
+      known.add(gistOf(found));
+    }
   };
 
   if (errors.length === 0 && hotfixes.after.length < hotfixes.before.length) {

@@ -121,6 +121,11 @@ describe("cloud", () => {
     expect((await project(ONE, backend).run("init", { env: { TF_WORKSPACE: "dev" } })).output).toMatch(
       /someone\s+else's/,
     );
+    hcp.add(backend.settings.organization, "ours", { tags: ["app"] });
+    const other = project(ONE, backend);
+    await other.must("init");
+    for (const command of ["apply -auto-approve", "state list", "state history"])
+      expect((await other.run(command, { env: { TF_WORKSPACE: "dev" } })).output).toMatch(/someone\s+else's/);
     expect(hcp.versionsOf(workspaceOf(backend, "dev"))).toEqual([]);
   });
 

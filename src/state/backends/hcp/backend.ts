@@ -52,24 +52,36 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
     throw failure("workspaces-not-supported", detail);
   }
 
+  const withTags = {
+    "search[tags]": tags.join(),
+    ...Object.fromEntries(
+      bindings.flatMap(([key, value], at) => [
+        [`filter[tagged][${at}][key]`, key],
+        [`filter[tagged][${at}][value]`, value],
+      ]),
+    ),
+  };
+  const isTagged = tags.length + bindings.length > 0;
+
+  async function namesWith(filters: Readonly<Record<string, string | undefined>>): Promise<string[]> {
+    const given = Object.entries({ ...filters, ...withTags }).flatMap(([name, value]) =>
+      value ? [[name, value]] : [],
+    );
+    const found = await api.list(workspacePath(organization), Object.fromEntries(given));
+    return found.map(({ attributes }) => `${attributes.name}`);
+  }
+
   async function workspaces(): Promise<string[]> {
     if (sole) return [sole[0]];
-    const filters = {
-      "search[name]": prefix,
-      "search[tags]": tags.join(),
-      "filter[project][id]": await projectId(),
-      ...Object.fromEntries(
-        bindings.flatMap(([key, value], at) => [
-          [`filter[tagged][${at}][key]`, key],
-          [`filter[tagged][${at}][value]`, value],
-        ]),
-      ),
-    };
-    const query = Object.fromEntries(
-      Object.entries(filters).flatMap(([name, value]) => (value ? [[name, value]] : [])),
-    );
-    const names = (await api.list(workspacePath(organization), query)).map(({ attributes }) => `${attributes.name}`);
+    const names = await namesWith({ "search[name]": prefix, "filter[project][id]": await projectId() });
     return names.flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : [])).sort();
+  }
+
+  /** However it came to be named, a workspace without the tags is neither read nor written. */
+  async function requireOwn(name: string): Promise<void> {
+    if (!isTagged || (await namesWith({ "search[name]": name })).includes(name)) return;
+    const detail = `The workspace "${name}" of ${organization} lacks the tags of this cloud block, so it may be someone else's. If it is yours, give it the tags. If not, choose another name.`;
+    throw failure("invalid-workspace-selection", detail);
   }
 
   const find = (name: string) => api.call("GET", workspacePath(organization, name), { expected: [404] });
@@ -78,7 +90,7 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
 
   const stores = new Map<string, DeletableStore>();
   const store = (name: string): DeletableStore =>
-    getOrCreate(stores, name, () => hcpStore(workspaceIn(api, organization, remoteName(name)), context));
+    getOrCreate(stores, name, () => hcpStore(workspaceIn(api, organization, remoteName(name), requireOwn), context));
   return {
     store,
     soleWorkspace: sole?.[0],
@@ -86,11 +98,7 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
     workspaces,
     async createWorkspace(local) {
       const name = remoteName(local);
-      if (await find(name)) {
-        if ((await workspaces()).includes(local)) return;
-        const detail = `${organization} has a workspace "${name}" that lacks these tags or is in another project, so it may be someone else's. If it is yours, give it the tags. If not, choose another name.`;
-        throw failure("workspace-is-not-of-this-backend", detail);
-      }
+      if (await find(name)) return requireOwn(name);
       const id = await projectId();
       const relationships = {
         project: id && { data: { type: "projects", id } },
@@ -108,7 +116,7 @@ function organizationBackend(api: Api, organization: string, naming: Naming, con
     },
     async adopt(other) {
       const start = nameOfWorkspace(api, organization, "");
-      if (tags.length + bindings.length === 0 || !other.name.startsWith(start)) return undefined;
+      if (!isTagged || !other.name.startsWith(start)) return undefined;
       const name = other.name.slice(start.length);
       const found = await find(name);
       if (!found) return undefined;

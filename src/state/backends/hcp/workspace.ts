@@ -55,7 +55,13 @@ function headOf(text: string): { serial: number; lineage: string; outputs: Json 
   };
 }
 
-export function workspaceIn(api: Api, organization: string, workspace: string): HcpWorkspace {
+/** `admit` may refuse the workspace, before its first use. */
+export function workspaceIn(
+  api: Api,
+  organization: string,
+  workspace: string,
+  admit: (workspace: string) => Promise<void>,
+): HcpWorkspace {
   const lockId = `${organization}/${workspace}`;
   const name = nameOfWorkspace(api, organization, workspace);
   let downloaded: Versioned | undefined;
@@ -68,7 +74,11 @@ export function workspaceIn(api: Api, organization: string, workspace: string): 
     throw failure({ code: "workspace-doesn-t-exist", summary: `Workspace "${workspace}" doesn't exist` }, detail);
   }
 
-  const path = onceItSucceeds(async () => `workspaces/${(await show()).id}`);
+  const path = onceItSucceeds(async () => {
+    const { id } = await show();
+    await admit(workspace);
+    return `workspaces/${id}`;
+  });
   const act = async (action: string, options: Parameters<Api["call"]>[2]) =>
     api.call("POST", `${await path()}/actions/${action}`, { expected: [409], body: {}, ...options });
 
@@ -126,6 +136,7 @@ export function workspaceIn(api: Api, organization: string, workspace: string): 
     },
     history: {
       async list() {
+        await path();
         const query = {
           "filter[organization][name]": organization,
           "filter[workspace][name]": workspace,
