@@ -12,7 +12,6 @@ import { type Diagnostic, diagnosticsOf, Failure, failure } from "../base/diagno
 import { doubtKey, doubtWarning } from "./doubts.ts";
 import { draftOf, editsBetween } from "./edits.ts";
 import { mergeJournal } from "./journal/merge.ts";
-import { hashOf } from "./journal/records.ts";
 import { successor } from "./journal/replay.ts";
 import { RunJournal } from "./journal/run-journal.ts";
 import { acquireLock, type LockOptions } from "./lock.ts";
@@ -23,7 +22,7 @@ import { mergedError, mergedWarning, recoveredWarning, setAsideWarning, unsavedE
 import type { State } from "./state.ts";
 import type { Lock, StateStore } from "./store.ts";
 import { missingStateWarning } from "./stored.ts";
-import { formatState } from "./tfstate.ts";
+import { type StateText, textOf } from "./text.ts";
 import { ForeignWrite, StateWriter } from "./writer.ts";
 
 export type SessionOptions = Omit<LockOptions, "onLost"> & {
@@ -120,8 +119,7 @@ export class StateSession implements Recorder {
     const recovery = this.#recovery;
     if (!recovery) return;
     const { state, stored, journals } = recovery;
-    if (state !== stored.state && this.#writer.stored.state !== state)
-      await this.#writer.write(state, formatState(state));
+    if (state !== stored.state && this.#writer.stored.state !== state) await this.#writer.write(textOf(state));
     const recovered = recoveredWarning(this.#store.name, recovery);
     if (recovered) this.#warn(recovered);
     // The lock may have lapsed since the journals were read, and one of them may be the next holder's.
@@ -138,7 +136,7 @@ export class StateSession implements Recorder {
   /** Stores another state, with the lineage and serial that it has. The session is good for nothing else afterwards. */
   async overwrite(other: State): Promise<void> {
     await this.writeBack();
-    await this.#writer.write(other, formatState(other));
+    await this.#writer.write(textOf(other));
   }
 
   async begin(intent: Intent): Promise<number> {
@@ -218,9 +216,9 @@ export class StateSession implements Recorder {
     const [began, changes] = [clock.steady(), this.#journal.changeCount];
     const next = this.#nextWrite(this.#journal.stateSoFar());
     if (next) {
-      const { number, durable } = this.#journal.snapshot(hashOf(next.text), next.state.serial);
+      const { number, durable } = this.#journal.snapshot(next.hash, next.state.serial);
       await durable;
-      await this.#writer.write(next.state, next.text);
+      await this.#writer.write(next);
       this.#current = undefined;
       await this.#journal.stored(number);
     }
@@ -231,12 +229,11 @@ export class StateSession implements Recorder {
   }
 
   /** Undefined if the store holds this content already. */
-  #nextWrite(content: State): { readonly state: State; readonly text: string } | undefined {
+  #nextWrite(content: State): StateText | undefined {
     const { stored, isUncertain, nextSerial } = this.#writer;
     const isSound = stored.hash && !isUncertain && !this.#store.isOutdated?.();
     if (isSound && editsBetween(stored.state, content).length === 0) return undefined;
-    const state = { ...content, lineage: stored.state.lineage || this.#lineage, serial: nextSerial };
-    return { state, text: formatState(state) };
+    return textOf({ ...content, lineage: stored.state.lineage || this.#lineage, serial: nextSerial });
   }
 
   async #finish(): Promise<readonly Diagnostic[]> {
@@ -267,9 +264,9 @@ export class StateSession implements Recorder {
     for (let attempt = 1; ; attempt++) {
       const next = this.#nextWrite(content);
       // With a journal that has failed, the state is the only hope, so it is written all the same.
-      if (next) await this.#journal.snapshot(hashOf(next.text), next.state.serial).durable.catch(diagnosticsOf);
+      if (next) await this.#journal.snapshot(next.hash, next.state.serial).durable.catch(diagnosticsOf);
       try {
-        await (next ? this.#writer.write(next.state, next.text) : this.#writer.check());
+        await (next ? this.#writer.write(next) : this.#writer.check());
         await this.#journal.isWhole();
         // If the lock was lost meanwhile, its new holder may overwrite this state, and the journal must stay.
         await this.#lock?.confirm();

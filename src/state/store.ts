@@ -1,5 +1,6 @@
 // What a backend provides. It knows nothing of formats, and every method rejects only with a `Failure`.
 import { type Diagnostic, Failure, failure } from "../base/diagnostic.ts";
+import type { Content } from "../system/content.ts";
 import type { Machine } from "../system/machine.ts";
 
 export type LockRequest = {
@@ -58,6 +59,15 @@ export interface StoredText {
   write(text: string): Promise<void>;
 }
 
+/** The steps of a write, for a store that need never hold a whole state in memory. */
+export interface Streaming {
+  /** Whether the stored bytes are there, and have this SHA-256. If so, that counts as reading them. */
+  holds(hash: string): Promise<boolean>;
+  /** Copies them to the `backup`. */
+  backUp(): Promise<void>;
+  write(content: Content & { readonly hash: string }): Promise<void>;
+}
+
 /** `id` is the storage's own name for it. */
 export type StateVersion = { readonly id: string; readonly time: Date | undefined };
 
@@ -73,6 +83,8 @@ export interface History {
 
 /** Where one workspace's state is kept. If it can, `write` refuses to replace anything but what was last read or written. */
 export interface StateStore extends StoredText {
+  /** `streaming` hangs on the function, so that a store which replaces `write`, as to encrypt, cannot be bypassed. */
+  readonly write: StoredText["write"] & { readonly streaming?: Streaming };
   readonly machine: Machine;
   readonly journals: Journals;
   /** A file on this machine for a journal that cannot go to its own place. `journals` finds it too. */

@@ -94,8 +94,10 @@ function otherFormat(json: string, name: string): Failure | undefined {
   );
 }
 
-/** The bytes that Terraform would write, apart from its version and the `plumb` key. */
-export function formatState(state: State): string {
+const NO_RESOURCES = '\n  "resources": []';
+
+/** The text that Terraform would write, apart from its version and the `plumb` key, a resource at a time. */
+export function* statePieces(state: State): Generator<string> {
   const { bare, json: copies } = detachCopies(state);
   const notes = notesJson(state.notes);
   const file = {
@@ -104,10 +106,20 @@ export function formatState(state: State): string {
     serial: state.serial,
     lineage: state.lineage,
     outputs: outputsJson(bare.outputs),
-    resources: resourcesJson(bare.instances.values()),
+    resources: [],
     check_results: checksJson(state.checks),
     plumb: copies ? { ...notes, copied_secrets: copies } : notes,
     ...unknownMembers(state.unknownFields),
   };
-  return `${writeJson(file, "  ")}\n`;
+  const text = writeJson(file, "  ");
+  const end = text.indexOf(NO_RESOURCES) + NO_RESOURCES.length - "]".length;
+  let separator = "";
+  yield text.slice(0, end);
+  for (const resource of resourcesJson(bare.instances.values())) {
+    yield `${separator}\n    ${writeJson(resource, "  ", "    ")}`;
+    separator = ",";
+  }
+  yield `${separator && "\n  "}${text.slice(end)}\n`;
 }
+
+export const formatState = (state: State): string => [...statePieces(state)].join("");

@@ -3,6 +3,7 @@ import { hashOf } from "./journal/records.ts";
 import type { State } from "./state.ts";
 import { changedDuringRun, type Lock, type StateStore, Unavailable } from "./store.ts";
 import { parseStored, type Stored } from "./stored.ts";
+import type { StateText } from "./text.ts";
 
 const WRITE_ATTEMPTS = 3;
 
@@ -65,16 +66,18 @@ export class StateWriter {
     await this.#readKnown();
   }
 
-  async write(state: State, text: string): Promise<void> {
-    const hash = hashOf(text);
-    const found = await this.#readKnown();
-    if (found && !this.#isBackedUp) await this.#store.backup?.write(found);
+  async write(text: StateText): Promise<void> {
+    const { state, hash } = text;
+    const { streaming } = this.#store.write;
+    const backUp = await this.#readKnown();
+    if (!this.#isBackedUp) await backUp();
     this.#isBackedUp = true;
     for (let attempt = 1; ; attempt++) {
       await this.#lock?.confirm();
       const replaced = this.#stored.hash;
       this.#unanswered.set(hash, state);
-      const failed = await this.#store.write(text).then(() => undefined, asFailure);
+      const writing = streaming ? streaming.write(text) : this.#store.write(text.whole());
+      const failed = await writing.then(() => undefined, asFailure);
       if (!failed) return this.#landed({ state, hash });
       await this.#readKnown().catch((caught) => {
         throw caught instanceof ForeignWrite ? caught : failed;
@@ -91,13 +94,15 @@ export class StateWriter {
     for (const [hash, { serial }] of this.#unanswered) if (serial <= stored.state.serial) this.#unanswered.delete(hash);
   }
 
-  /** Another engine may have ignored the lock, so each write first checks what is there. */
-  async #readKnown(): Promise<string | undefined> {
+  /** Another engine may have ignored the lock, so each write first checks what is there. Gives a way to back that up. */
+  async #readKnown(): Promise<() => Promise<void>> {
+    const { streaming } = this.#store.write;
+    if (await streaming?.holds(this.#stored.hash)) return async () => streaming?.backUp();
     const text = await this.#store.read();
     const hash = hashOf(text);
     const own = this.#unanswered.get(hash);
     if (own) this.#landed({ state: own, hash });
     else if (hash !== this.#stored.hash) throw new ForeignWrite(this.#store.name, text);
-    return text;
+    return async () => (text ? this.#store.backup?.write(text) : undefined);
   }
 }

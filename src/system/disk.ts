@@ -3,14 +3,14 @@ import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { tryLockFile } from "./file-lock.ts";
-import { ifPresent, syncDirectory, writeAtomically } from "./files.ts";
+import { type FileContent, ifPresent, syncDirectory, writeAtomically } from "./files.ts";
 
 /** The files that hold states, journals and locks. It is passed in so that a simulation can fail any step. */
 export interface Disk {
   /** Undefined if there is no such file. */
   read(path: string): Promise<Buffer | undefined>;
   /** Creates or replaces a file that only its owner may read. It is all or nothing, and durable once it resolves. */
-  replace(path: string, content: string | Uint8Array): Promise<void>;
+  replace(path: string, content: FileContent): Promise<void>;
   /** Opens a file to read and write it. Undefined if there is no such file. */
   open(path: string): Promise<OpenFile | undefined>;
   /** Creates an empty file, by default for its owner alone, and its folder. Undefined if it exists already. */
@@ -31,7 +31,9 @@ export interface OpenFile {
   isAtItsPath(): Promise<boolean>;
   /** Takes the kernel's lock, which lasts until the file is closed or the process dies. */
   tryLock(): Promise<boolean>;
-  read(): Promise<Buffer>;
+  size(): number;
+  /** All of it, or at most `length` bytes from `position`. */
+  read(position?: number, length?: number): Promise<Buffer>;
   write(bytes: Uint8Array, position: number): Promise<void>;
   truncate(length: number): Promise<void>;
   sync(): Promise<void>;
@@ -53,11 +55,12 @@ function openFile(path: string, fd: number): OpenFile {
       return found?.dev === own.dev && found.ino === own.ino;
     },
     tryLock: async () => tryLockFile(fd),
-    async read() {
-      const bytes = Buffer.allocUnsafe(fs.fstatSync(fd).size);
+    size: () => fs.fstatSync(fd).size,
+    async read(position = 0, most = fs.fstatSync(fd).size) {
+      const bytes = Buffer.allocUnsafe(most);
       let length = 0;
       for (let count = -1; count !== 0 && length < bytes.length; length += count) {
-        count = fs.readSync(fd, bytes, length, bytes.length - length, length);
+        count = fs.readSync(fd, bytes, length, bytes.length - length, position + length);
       }
       return bytes.subarray(0, length);
     },

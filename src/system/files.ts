@@ -1,4 +1,4 @@
-import { access, constants, mkdir, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
+import { access, constants, mkdir, open, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { DiagnosticKind } from "../base/diagnostic.ts";
 import { failure } from "../base/diagnostic.ts";
@@ -46,6 +46,8 @@ const temporaryBeside = (path: string): string => `${path}.tmp-${process.pid}-${
 /** The name that a file was to get, if it is an unfinished write of `writeAtomically`. */
 export const intendedName = (name: string): string | undefined => /^(.+)\.tmp-\d+-\d+$/s.exec(name)?.[1];
 
+export type FileContent = string | Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
 export type WriteOptions = {
   readonly mode?: number;
   /** Sets `mode` as it is, where the umask would otherwise narrow it. */
@@ -56,7 +58,7 @@ export type WriteOptions = {
 /** Whoever reads the file, even after a crash, finds all of the old content or all of the new. */
 export async function writeAtomically(
   path: string,
-  content: string | Uint8Array,
+  content: FileContent,
   { mode = 0o644, ignoresUmask = false, durable = true }: WriteOptions = {},
 ): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
@@ -65,7 +67,7 @@ export async function writeAtomically(
     await rm(temporary, { force: true });
     const file = await open(temporary, "wx", mode);
     try {
-      await file.writeFile(content);
+      await writeFile(file, content);
       if (ignoresUmask) await file.chmod(mode);
       if (durable) await file.sync();
     } finally {

@@ -4,6 +4,7 @@
 // that is waiting for that lock goes on to write a file that no longer has a name. So both versions are first saved in
 // a draft beside the file. If the file is later found to be a mixture of the two, the draft says what it should be.
 import { basename, dirname, join } from "node:path";
+import { type Content, contentOf, contentOfFile, repeated } from "./content.ts";
 import type { Disk, OpenFile } from "./disk.ts";
 
 /** The content is JSON, which stays valid with spaces after it. */
@@ -16,10 +17,12 @@ type Draft = { readonly before: Buffer; readonly after: Buffer };
 
 export const draftPath = (path: string): string => join(dirname(path), `.${basename(path)}.plumb-draft`);
 
-function encodeDraft({ before, after }: Draft): Buffer {
+async function* encodeDraft(before: Content, after: Content): AsyncGenerator<Uint8Array> {
   const length = Buffer.alloc(LENGTH_BYTES);
   length.writeUIntBE(before.length, 0, LENGTH_BYTES);
-  return Buffer.concat([length, before, after]);
+  yield length;
+  yield* before.chunks();
+  yield* after.chunks();
 }
 
 function decodeDraft(bytes: Buffer): Draft | undefined {
@@ -58,35 +61,47 @@ export async function readRewritable(disk: Disk, path: string): Promise<Buffer |
   return undefined;
 }
 
-async function overwrite(file: OpenFile, oldLength: number, content: Buffer): Promise<void> {
-  const spaces = (count: number): Buffer => Buffer.alloc(Math.max(count, 0), PADDING);
+async function writeAt(file: OpenFile, position: number, chunks: ReturnType<Content["chunks"]>): Promise<void> {
+  let at = position;
+  for await (const chunk of chunks) {
+    await file.write(chunk, at);
+    at += chunk.length;
+  }
+}
+
+async function overwrite(file: OpenFile, content: Content): Promise<void> {
+  const oldLength = file.size();
+  let first: Uint8Array | undefined;
+  async function* unfinished(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of content.chunks()) {
+      yield first ? chunk : Buffer.concat([Buffer.of(UNFINISHED), chunk.subarray(1)]);
+      first ??= chunk.subarray(0, 1);
+    }
+    yield* repeated(PADDING, oldLength - (content.length || 1)).chunks();
+  }
   // Growing first meets a full disk while the old content is still whole.
-  await file.write(spaces(content.length - oldLength), oldLength);
-  await file.write(
-    Buffer.concat([Buffer.of(UNFINISHED), content.subarray(1), spaces(oldLength - (content.length || 1))]),
-    0,
-  );
-  await file.write(content.subarray(0, 1), 0);
+  await writeAt(file, oldLength, repeated(PADDING, content.length - oldLength).chunks());
+  await writeAt(file, 0, unfinished());
+  if (first) await file.write(first, 0);
   await file.truncate(content.length);
   await file.sync();
 }
 
 /** Completes or undoes a rewrite that was cut short, for the sake of programs that know nothing of drafts. */
-export async function repairFile(disk: Disk, path: string, file: OpenFile): Promise<Buffer> {
-  const found = await file.read();
+export async function repairFile(disk: Disk, path: string, file: OpenFile): Promise<void> {
   const draft = await readDraft(disk, path);
-  if (!draft) return found;
+  if (!draft) return;
+  const found = await file.read();
   const content = resolve(found, draft);
-  if (!content.equals(found)) await overwrite(file, found.length, content);
+  if (!content.equals(found)) await overwrite(file, contentOf(content));
   await disk.remove(draftPath(path));
-  return content;
 }
 
-/** `before` is what the file holds now, as `repairFile` gave it. */
-export async function rewriteFile(disk: Disk, path: string, file: OpenFile, draft: Draft): Promise<void> {
-  await disk.replace(draftPath(path), encodeDraft(draft));
+/** The file must have been repaired. */
+export async function rewriteFile(disk: Disk, path: string, file: OpenFile, content: Content): Promise<void> {
+  await disk.replace(draftPath(path), encodeDraft(contentOfFile(file), content));
   try {
-    await overwrite(file, draft.before.length, draft.after);
+    await overwrite(file, content);
   } catch (caught) {
     // If the repair fails too, the draft stays for the next reader.
     await repairFile(disk, path, file).catch(() => {});

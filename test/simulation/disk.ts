@@ -51,7 +51,8 @@ export function diskOf(process, system) {
           inode.lock ??= file;
           return inode.lock === file;
         }),
-      read: () => look(() => inode.bytes),
+      size: () => inode.bytes.length,
+      read: (position = 0, length = Infinity) => look(() => inode.bytes.subarray(position, position + length)),
       write: (bytes, position) =>
         step(
           `write ${path}`,
@@ -74,7 +75,12 @@ export function diskOf(process, system) {
 
   return {
     read: (path) => look(() => files.get(path)?.bytes),
-    replace: (path, content) => step(`replace ${path}`, () => void system.create(path, Buffer.from(content))),
+    async replace(path, content) {
+      const chunks = [];
+      for await (const chunk of typeof content === "string" || Buffer.isBuffer(content) ? [content] : content)
+        chunks.push(Buffer.from(chunk));
+      await step(`replace ${path}`, () => void system.create(path, Buffer.concat(chunks)));
+    },
     open: (path) => look(() => (files.has(path) ? open(path, files.get(path)) : undefined)),
     create: (path) => step(`create ${path}`, () => (files.has(path) ? undefined : open(path, system.create(path)))),
     syncFolder: () => look(() => {}),

@@ -123,10 +123,14 @@ function storeFor(scene, process, system) {
     temporaryFolder: () => "/tmp",
   };
   const store = storage.store(process, { directory: "/work", env: {}, machine });
-  const write = (text) => {
+  const watched = (write) => (text) => {
     scene.writing.add(process);
-    return store.write(text).then(() => void scene.writing.delete(process));
+    return write(text).then(() => void scene.writing.delete(process));
   };
+  const { streaming } = store.write;
+  const write = Object.assign(watched(store.write), {
+    streaming: streaming && { ...streaming, write: watched(streaming.write) },
+  });
   const open = () => ({ store: () => ({ ...store, write }) });
   const interrupts = { signal: process.interrupt.signal, stopSignal: process.stop.signal };
   return (

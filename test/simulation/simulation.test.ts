@@ -35,9 +35,12 @@ test("a rewrite that is cut short at any byte leaves no valid mixture for anothe
   const nothing = async () => {};
   const [disk, file] = [
     { replace: nothing, remove: nothing },
-    { write, truncate: nothing, sync: nothing },
+    { size: () => bytes.length, write, truncate: nothing, sync: nothing },
   ];
-  await rewriteFile(disk, "state", file, { before, after });
+  await rewriteFile(disk, "state", file, {
+    length: after.length,
+    chunks: () => [after.subarray(0, 12), after.subarray(12)],
+  });
   expect([...seen]).toEqual([`${before}`, `${after}`]);
 });
 
@@ -97,7 +100,11 @@ describe("the simulation finds a planted bug", () => {
     {
       bug: "a rewrite that was cut short is not finished",
       kind: "local",
-      edit: ["system/rewrite.ts", "await disk.replace(draftPath(path), encodeDraft(draft));", ""],
+      edit: [
+        "system/rewrite.ts",
+        "await disk.replace(draftPath(path), encodeDraft(contentOfFile(file), content));",
+        "",
+      ],
       found: /cannot be opened/,
     },
   ])(

@@ -211,7 +211,7 @@ function written(json: WritableJson, margin: string, indent: string): string {
   const isArray = Array.isArray(json);
   let body = "";
   if (isArray) {
-    for (const item of json) body += (body ? "," : "") + inner + written(item, inner, indent);
+    if (json.length > 0) body = inner + json.map((item) => written(item, inner, indent)).join(`,${inner}`);
   } else {
     const colon = indent ? ": " : ":";
     const add = (item: WritableJson | undefined, key: string): void => {
@@ -225,4 +225,5 @@ function written(json: WritableJson, margin: string, indent: string): string {
 }
 
 /** Escapes and indents as Go does, so that files compare byte for byte with those of Terraform and OpenTofu. */
-export const writeJson = (json: WritableJson, indent = ""): string => written(json, indent ? "\n" : "", indent);
+export const writeJson = (json: WritableJson, indent = "", margin = ""): string =>
+  written(json, indent ? `\n${margin}` : "", indent);

@@ -1,6 +1,6 @@
 // The journal's format. Each line is one record: a checksum, a space, and JSON. docs/state.md is the specification.
 
-import { hash as digest } from "node:crypto";
+import { createHash, hash as digest } from "node:crypto";
 import { FormatError } from "../../formats/format-error.ts";
 import { parseAddress } from "../../language/addresses/parse.ts";
 import { type WritableJson, writeJson } from "../../language/values/json.ts";
@@ -59,8 +59,18 @@ export type JournalRecord = RecordBody & { readonly number: number };
 /** A journal that a later release wrote. */
 export class UnknownVersionError extends FormatError {}
 
-/** Empty for no text at all. */
-export const hashOf = (text: string | undefined): string => (text ? digest("sha256", text) : "");
+const SLICE_LENGTH = 1 << 20;
+
+/** Empty for no text at all. A long one goes in slices, which end at line breaks, so as not to be copied whole. */
+export function hashOf(text: string | undefined): string {
+  if (!text || text.length <= SLICE_LENGTH) return text ? digest("sha256", text) : "";
+  const hash = createHash("sha256");
+  for (let from = 0, to = 0; from < text.length; from = to) {
+    to = text.indexOf("\n", from + SLICE_LENGTH) + 1 || text.length;
+    hash.update(text.slice(from, to));
+  }
+  return hash.digest("hex");
+}
 
 export const checksumOf = (json: string): string => hashOf(json).slice(0, CHECKSUM_LENGTH);
 

@@ -1,6 +1,7 @@
 import { readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { failure } from "../../../base/diagnostic.ts";
+import { failure, present } from "../../../base/diagnostic.ts";
+import { type Content, contentOf, contentOfFile, sha256Of } from "../../../system/content.ts";
 import type { Disk, OpenFile } from "../../../system/disk.ts";
 import { intendedName, onDisk } from "../../../system/files.ts";
 import { draftPath, readRewritable, repairFile, rewriteFile } from "../../../system/rewrite.ts";
@@ -14,6 +15,7 @@ import {
   REMINDER_PREFIX,
   type StateStore,
   type StoredText,
+  type Streaming,
 } from "../../store.ts";
 import type { BackendContext } from "../backend.ts";
 import { dataDirJournals, fileSink, findFile } from "../journals/files.ts";
@@ -77,7 +79,8 @@ export function localStore(
   const spares = dataDirJournals(context, relative(directory, path));
   let locked: LockedFile | undefined;
   let infoFile: OpenFile | undefined;
-  let lastSeen: { readonly text: string | undefined } | undefined;
+  /** The SHA-256 of what was last read or written. */
+  let lastSeen: string | undefined;
 
   async function confirm({ file }: LockedFile): Promise<void> {
     const isThere = await onDisk("lost-the-state-lock", `${name} cannot be checked`, () => file.isAtItsPath());
@@ -96,7 +99,9 @@ export function localStore(
     try {
       if (await infoFile?.isAtItsPath()) await disk.remove(infoPath(given));
       const isThere = await held.file.isAtItsPath();
-      if (isThere && held.isNew && (await repairFile(disk, path, held.file)).length === 0) await removeEmpty(held.file);
+      if (!isThere || !held.isNew) return;
+      await repairFile(disk, path, held.file);
+      if (held.file.size() === 0) await removeEmpty(held.file);
     } finally {
       await infoFile?.close();
       await held.file.close();
@@ -132,33 +137,55 @@ export function localStore(
     };
   }
 
-  async function readBytes(): Promise<Buffer | undefined> {
-    if (!locked) return readRewritable(disk, path);
-    await confirm(locked);
-    const bytes = await repairFile(disk, path, locked.file);
-    return locked.isNew && bytes.length === 0 ? undefined : bytes;
+  async function heldFile(held: LockedFile): Promise<OpenFile> {
+    await confirm(held);
+    await repairFile(disk, path, held.file);
+    return held.file;
   }
 
-  async function replaceContent(file: OpenFile, text: string): Promise<void> {
-    const before = await repairFile(disk, path, file);
-    if (lastSeen && decodeText(before) !== (lastSeen.text ?? "")) throw changedDuringRun(name);
-    await rewriteFile(disk, path, file, { before, after: Buffer.from(text) });
-    lastSeen = { text };
+  async function readBytes(): Promise<Buffer | undefined> {
+    const bytes = await (locked ? (await heldFile(locked)).read() : readRewritable(disk, path));
+    lastSeen = await sha256Of(contentOf(bytes ?? Buffer.of()));
+    return locked?.isNew && bytes?.length === 0 ? undefined : bytes;
+  }
+
+  async function replaceContent(file: OpenFile, content: Content, hash: string): Promise<void> {
+    await repairFile(disk, path, file);
+    if (lastSeen && (await sha256Of(contentOfFile(file))) !== lastSeen) throw changedDuringRun(name);
+    await rewriteFile(disk, path, file, content);
+    lastSeen = hash;
+  }
+
+  const streaming: Streaming = {
+    holds: (hash) =>
+      onDisk("failed-to-read-state", `${name} cannot be read`, async () => {
+        if (!locked || (await sha256Of(contentOfFile(await heldFile(locked)))) !== hash) return false;
+        lastSeen = hash;
+        return true;
+      }),
+    async backUp() {
+      const { file } = present(locked, "the locked file");
+      if (backup === null) return;
+      await writing(relative(directory, backup), () => disk.replace(followLinks(backup), contentOfFile(file).chunks()));
+    },
+    write: (content) =>
+      writing(name, async () => {
+        if (locked) return replaceContent(locked.file, content, content.hash);
+        const { file } = await openOrCreate(disk, path);
+        await replaceContent(file, content, content.hash).finally(() => file.close());
+      }),
+  };
+
+  async function write(text: string): Promise<void> {
+    const content = contentOf(Buffer.from(text));
+    await streaming.write({ ...content, hash: await sha256Of(content) });
   }
 
   return {
     name,
     machine,
-    async read() {
-      lastSeen = { text: await reading(name, readBytes) };
-      return lastSeen.text;
-    },
-    write: (text) =>
-      writing(name, async () => {
-        if (locked) return replaceContent(locked.file, text);
-        const { file } = await openOrCreate(disk, path);
-        await replaceContent(file, text).finally(() => file.close());
-      }),
+    read: () => reading(name, readBytes),
+    write: Object.assign(write, { streaming }),
     journals: {
       find: async () =>
         (
