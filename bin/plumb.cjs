@@ -30,7 +30,7 @@ const kind = process.argv.find((word) => /^(plan|apply|destroy|roots)$/.test(wor
 const digest = source.slice("// ".length, source.indexOf("\n"));
 const cache = path.join(dist, `${digest}-${process.version}-${process.arch}-${kind}.cache`);
 const cachedData = attempt(() => fs.readFileSync(cache));
-const script = new Script(`(function (require, __filename, __dirname) {${source}\n})`, {
+const script = new Script(source, {
   filename: bundle,
   cachedData,
 });

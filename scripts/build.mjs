@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { bundle, dist, FOR_NODE, noticesOf, root } from "./bundle.mjs";
+import { bundle, dist, FOR_NODE, loadsNodeLazily, noticesOf, root } from "./bundle.mjs";
 
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
@@ -21,11 +21,13 @@ function write(name, text) {
 }
 
 async function buildCommandLine() {
-  const { text, packages } = await bundle("src/cli/main.ts", FOR_PACKAGE);
+  const { text, packages } = await bundle("src/cli/main.ts", { ...FOR_PACKAGE, plugins: [loadsNodeLazily] });
   write("NOTICES", noticesOf(packages));
   // bin/plumb names its code cache after this first line, and so need not hash the bundle at every start.
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
-  write("plumb.cjs", `// ${digest}\n${text}`);
+  // As a module it runs itself. As a script it gives a function, which bin/plumb would have to copy the text to make.
+  const start = '((run) => (typeof require === "function" ? run(require, __filename, __dirname) : run))';
+  write("plumb.cjs", `// ${digest}\n${start}((function (require, __filename, __dirname) {${text}\n}));\n`);
   for (const name of readdirSync(dist)) {
     if (name.endsWith(".cache") && !name.startsWith(digest)) rmSync(join(dist, name), { force: true });
   }

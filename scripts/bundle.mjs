@@ -50,3 +50,19 @@ export function noticesOf(packages) {
 }
 
 export const notice = (title, text) => `${"=".repeat(80)}\n${title}\n\n${text}\n\n`;
+
+/** Many runs never start a program or open a socket, and these parts of Node take 10 ms to load. */
+export const loadsNodeLazily = {
+  name: "lazy-node",
+  setup(build) {
+    build.onResolve({ filter: /^node:(child_process|net|stream.*|tty|zlib)$/ }, ({ path, namespace }) =>
+      namespace === "lazy" ? { path, external: true } : { path, namespace: "lazy" },
+    );
+    build.onLoad({ filter: /./, namespace: "lazy" }, async ({ path }) => {
+      const getters = Object.keys((await import(path)).default).map(
+        (name) => `get ${name}() { return require("${path}").${name}; }`,
+      );
+      return { contents: `module.exports = { ${getters.join(", ")} };` };
+    });
+  },
+};

@@ -1,4 +1,5 @@
-import { closeSync } from "node:fs";
+import { closeSync, fstatSync, statSync } from "node:fs";
+import { devNull } from "node:os";
 import type { Interface } from "node:readline";
 import { isatty } from "node:tty";
 import { withTimeout } from "../base/interrupts.ts";
@@ -8,6 +9,17 @@ const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 const BATCH_LENGTH = 1 << 16;
 const BATCH_MS = 20;
 const DRAIN_POLL_MS = 100;
+
+/** Files, pipes and the null device are told apart first, since `node:tty` is slow to load. */
+function isTerminal(fd: number): boolean {
+  if (process.platform === "win32") return isatty(fd);
+  try {
+    const device = fstatSync(fd);
+    return device.isCharacterDevice() && device.rdev !== statSync(devNull).rdev && isatty(fd);
+  } catch {
+    return false;
+  }
+}
 
 const ERASE_BELOW = "\r\x1b[J";
 /** Draws without wrapping, and goes back up, so that erasing never depends on how many rows the lines now take. */
@@ -26,7 +38,7 @@ export function endOnInputError(reader: Interface): void {
 export class Terminal {
   readonly #queue = new OutputQueue();
   /** The streams that were terminals at the start. One that has been closed no longer looks like one. */
-  readonly #terminals = [STDIN, STDOUT, STDERR].filter((fd) => isatty(fd));
+  readonly #terminals = [STDIN, STDOUT, STDERR].filter((fd) => isTerminal(fd));
   readonly atTerminal = this.#terminals.length > 0;
   readonly printsToTerminal = this.#terminals.some((fd) => fd !== STDIN);
   #batch = "";
@@ -37,15 +49,15 @@ export class Terminal {
   #piped: { readonly reader: Interface; readonly lines: AsyncIterator<string> } | undefined;
 
   get columns(): number | undefined {
-    return (isatty(STDOUT) && process.stdout.columns) || undefined;
+    return (isTerminal(STDOUT) && process.stdout.columns) || undefined;
   }
 
   get rows(): number | undefined {
-    return (isatty(STDOUT) && process.stdout.rows) || undefined;
+    return (isTerminal(STDOUT) && process.stdout.rows) || undefined;
   }
 
   get isInteractive(): boolean {
-    return isatty(STDOUT);
+    return isTerminal(STDOUT);
   }
 
   /** Lines that stay below all output until they are replaced. */
@@ -111,7 +123,7 @@ export class Terminal {
   async ask(prompt: string, { hidden, signal }: { hidden: boolean; signal: AbortSignal }): Promise<string | undefined> {
     const { createInterface } = await import("node:readline");
     if (signal.aborted) return undefined;
-    const interactive = isatty(STDIN);
+    const interactive = isTerminal(STDIN);
     // With `terminal` the reader takes over echoing, and with no output it echoes nowhere.
     const reader =
       this.#piped?.reader ?? createInterface({ input: process.stdin, terminal: interactive && hidden, signal });
@@ -129,7 +141,7 @@ export class Terminal {
 
   /** As it exits, Node restores the settings of each terminal, and aborts if one has been closed. */
   releaseIfHungUp(): void {
-    for (const fd of this.#terminals.splice(0)) if (!isatty(fd)) closeSync(fd);
+    for (const fd of this.#terminals.splice(0)) if (!isTerminal(fd)) closeSync(fd);
   }
 
   close(): void {
