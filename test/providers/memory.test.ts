@@ -39,8 +39,9 @@ describeWith("providers", "what a large provider has answered", () => {
     const root = withLargeProvider(using("tls_private_key", proxy("http://127.0.0.1:1", "first-password")));
     const job = (id) => ({ CI_JOB_ID: id, HOSTNAME: id, TF_VAR_commit: id, SERVICE_ACCESS_TOKEN: `token-${id}` });
     expect(root.asked("plan", job("1"))).toEqual([1, 1]);
-    root.write(using("tls_private_key", proxy("http://127.0.0.1:1", "second-password")));
     expect(root.asked("apply -auto-approve", job("2"))).toEqual([0, 0]);
+    root.write(using("tls_private_key", proxy("http://127.0.0.1:1", "second-password")));
+    expect(root.asked("plan", job("2"))).toEqual([0, 1]);
     expect(root.asked("validate", job("3"))).toEqual([1, 1]);
     expect(root.asked("plan", { ...job("4"), BIG_BUILT_AT_RUN_TIME: "1" })).toEqual([1, 1]);
     expect(root.asked("plan", { ...job("5"), PLUMB_NO_CACHE: "1" })).toEqual([1, 1]);

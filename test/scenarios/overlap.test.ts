@@ -51,6 +51,25 @@ scenario("an object is not read before the data sources and ephemeral resources 
   assert.ok(at("open to-link2") >= 0 && at("open to-link2") < at("refresh b"));
 });
 
+scenario("an object is not read before what a depends_on on its way lists", async (world) => {
+  await world.apply(chain(3) + thing("a", "depends_on = [fake_thing.link2]") + thing("b", "mutable = fake_thing.a.id"));
+  const ended = [];
+  world.cloud.duringRefresh = async (name) => ended.push(await sleep(name === "link2" ? 30 : 0, name));
+  await world.plan();
+  assert.deepEqual(ended.slice(0, 3), ["link0", "link1", "link2"]);
+});
+
+scenario("an object that an early read misses is read again after those that it refers to", async (world) => {
+  await world.apply(chain(2));
+  const { cloud } = world;
+  const id = cloud.idOf("link1");
+  const hidden = cloud.objects.get(id);
+  cloud.objects.delete(id);
+  cloud.duringRefresh = async (name) => name === "link0" && cloud.objects.set(id, await sleep(30, hidden));
+  const plan = await world.plan();
+  assert.deepEqual([...plan.drift, ...plan.changes.filter(({ action }) => action !== "no-op")], []);
+});
+
 scenario("nothing is read early that the plan would not read", async (world) => {
   await world.apply(chain(3) + thing("kept") + thing("other"));
   const forgetting = `${chain(3)}${thing("other")}removed {\n from = fake_thing.kept\n lifecycle { destroy = false }\n}`;

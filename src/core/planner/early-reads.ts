@@ -2,11 +2,13 @@
 // did, a plan would take the depth of the graph times the latency of the API. Each read that the plan is sure to need
 // starts once its provider is configured, and the walk takes the answer when it gets there.
 //
-// An object does wait for the data sources and ephemeral resources that it uses. One of those may open the tunnel, or
-// write the file, that the read needs.
+// A read may need more than the state shows, such as a tunnel or a session. So it does wait for the data sources and
+// ephemeral resources that its block uses, and for what any `depends_on` on the way lists. And if it fails, or finds the
+// object gone, the walk reads again in its own time.
 import { type Limiter, limiter, settle } from "../../base/concurrency.ts";
-import { append, getOrCreate } from "../../base/maps.ts";
-import type { NodeOf } from "../../config/node.ts";
+import { diagnosticsOf } from "../../base/diagnostic.ts";
+import { append } from "../../base/maps.ts";
+import type { GraphNode, ReferenceGraph } from "../../config/node.ts";
 import type { Address } from "../../language/addresses/address.ts";
 import { builtInProvider, type ProviderRef, providerId } from "../../language/addresses/provider.ts";
 import type { StoredInstance, StoredObject } from "../../state/state.ts";
@@ -46,6 +48,23 @@ function candidatesOf(planning: PlanContext): Map<string, Candidate[]> {
   return byProvider;
 }
 
+/** The nearest nodes that a read must wait for, each beside the depth of the module that the references stay inside. */
+type Gates = ReadonlyMap<GraphNode, number>;
+
+function gatesOf({ nodes }: ReferenceGraph): Map<GraphNode, Gates> {
+  const known = new Map<GraphNode, Gates>();
+  for (const node of nodes) {
+    const gates = new Map<GraphNode, number>();
+    const add = (gate: GraphNode, depth: number) => gates.set(gate, Math.min(depth, gates.get(gate) ?? depth));
+    for (const { to, kind, sharedDepth } of node.edges) {
+      if (kind === "depends_on" || (to.kind === "resource" && to.block.mode !== "managed")) add(to, sharedDepth);
+      else for (const [gate, depth] of known.get(to) ?? []) add(gate, Math.min(depth, sharedDepth));
+    }
+    if (gates.size > 0) known.set(node, gates);
+  }
+  return known;
+}
+
 export class EarlyReads {
   readonly #planning: () => PlanContext;
   /** Keeps the rest of the reads out of the run's own queue, so that the walk can still take them over. */
@@ -53,7 +72,7 @@ export class EarlyReads {
   /** By address. Undefined for an object that the walk has reached first. */
   readonly #reads = new Map<string, Promise<Reading> | undefined>();
   readonly #work: Promise<unknown>[] = [];
-  readonly #sources = new Map<string, [NodeOf<"resource">, number][]>();
+  #gates: ReadonlyMap<GraphNode, Gates> | undefined;
   #candidates: Map<string, Candidate[]> | undefined;
 
   constructor(planning: () => PlanContext, parallelism: number) {
@@ -73,11 +92,13 @@ export class EarlyReads {
    * The read of a current object, if it has started, and otherwise it never will. Wait for it outside
    * `Scope.limited`, since it needs a slot of its own.
    */
-  take({ id }: Address): Promise<Reading> | undefined {
+  take({ id, block }: Address): Promise<Reading | undefined> | undefined {
     if (!this.#candidates) return undefined;
     const read = this.#reads.get(id);
     this.#reads.set(id, undefined);
-    return read;
+    if (this.#planning().blockDependencies.uses(block.id).size === 0) return read;
+    const ifFound = (reading: Reading) => (reading.after.value.kind === "null" ? undefined : reading);
+    return read?.then(ifFound, (caught) => void diagnosticsOf(caught));
   }
 
   /** Waits for the reads that an error has left without a taker. */
@@ -88,7 +109,7 @@ export class EarlyReads {
   async #readInTurn({ address, ref, stored }: Candidate): Promise<void> {
     const planning = this.#planning();
     const { scope, configuredProviders } = planning;
-    if (!(await this.#hasItsSources(address))) return;
+    if (!(await this.#passesGates(address))) return;
     const client = await configuredProviders.clientFor(address, ref);
     await this.#inTurn(async () => {
       // After an error the walk may never come to this object, and then no engine would read it.
@@ -99,19 +120,16 @@ export class EarlyReads {
     });
   }
 
-  /** Waits for the data sources and ephemeral resources that an object uses, as the walk itself would. */
-  async #hasItsSources({ block, module }: Address): Promise<boolean> {
-    const { scope, blockDependencies } = this.#planning();
-    const { resources } = scope.run.configuration.graph;
-    const sources = getOrCreate(this.#sources, block.id, () =>
-      [...blockDependencies.uses(block.id)].flatMap<[NodeOf<"resource">, number]>(([id, depth]) => {
-        const used = resources.get(id);
-        return used && used.block.mode !== "managed" ? [[used, depth]] : [];
-      }),
-    );
-    if (sources.length === 0) return true;
+  /** Waits for the gates of an object's block, as the walk itself would. */
+  async #passesGates({ block, module }: Address): Promise<boolean> {
+    const { scope } = this.#planning();
+    const { graph } = scope.run.configuration;
+    this.#gates ??= gatesOf(graph);
+    const node = graph.resources.get(block.id);
+    const gates = [...((node && this.#gates.get(node)) ?? [])];
+    if (gates.length === 0) return true;
     const frame = await scope.findFrame(module);
     if (!frame) return false;
-    return (await all(sources.map(([used, depth]) => scope.ensure(used, enclosingFrame(frame, depth))))).every(Boolean);
+    return (await all(gates.map(([gate, depth]) => scope.ensure(gate, enclosingFrame(frame, depth))))).every(Boolean);
   }
 }

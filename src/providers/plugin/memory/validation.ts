@@ -1,20 +1,22 @@
+import { scrypt } from "node:crypto";
 import { writeJson } from "../../../language/values/json.ts";
 import { valueToJson } from "../../../language/values/json-codec.ts";
-import type { Revealed } from "../../../language/values/value.ts";
 import type { Provider, ProviderProblem, ProviderReply } from "../../provider.ts";
-import type { BlockSchema } from "../../schema.ts";
 import type { Memory } from "./memory.ts";
-import { isCredential } from "./variables.ts";
 
-/** A configuration as text, less the values of its credentials, and every string in it. */
-function describe(config: Revealed, { type, attributes }: BlockSchema): { question: string; strings: string[] } {
+/** A validator may look at any argument, so all are in the question. The slow hash keeps a password from being guessed. */
+function questionAbout(json: string): Promise<string> {
+  return new Promise((resolve, reject) =>
+    scrypt(json, "plumb", 32, { cost: 2 ** 12 }, (error, hash) =>
+      error ? reject(error) : resolve(`validation of ${hash.toString("hex")}`),
+    ),
+  );
+}
+
+function stringsIn(json: string): string[] {
   const strings: string[] = [];
-  const text = JSON.stringify(JSON.parse(writeJson(valueToJson(config, type))), (name, part: unknown) => {
-    if (typeof part !== "string" || part === "") return part;
-    strings.push(part);
-    return isCredential(name) || attributes.get(name)?.sensitive || part;
-  });
-  return { question: `validation of ${text}`, strings };
+  JSON.parse(json, (_, part: unknown) => typeof part === "string" && part !== "" && strings.push(part));
+  return strings;
 }
 
 const hasError = ({ problems }: ProviderReply): boolean => problems.some(({ severity }) => severity === "error");
@@ -36,12 +38,13 @@ export function rememberingValidation(provider: Provider, memory: Memory): Provi
     ...provider,
     async validateConfiguration(config) {
       if (!config.whollyKnown) return provider.validateConfiguration(config);
-      const { question, strings } = describe(config, (await provider.schemas()).configuration);
+      const json = writeJson(valueToJson(config, (await provider.schemas()).configuration.type));
+      const question = await questionAbout(json);
       const recalled = await memory.recall(question);
       isUnasked = recalled !== undefined;
       if (recalled) return JSON.parse(Buffer.from(recalled).toString()) as ProviderReply;
       const reply = await provider.validateConfiguration(config);
-      await memory.keep(question, Promise.resolve(toKeep(reply, strings)));
+      await memory.keep(question, Promise.resolve(toKeep(reply, stringsIn(json))));
       return reply;
     },
     async configure(config, mayDefer) {

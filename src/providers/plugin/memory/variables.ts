@@ -39,7 +39,7 @@ export async function namesIn(path: string): Promise<string> {
 export const showsItsNames = (names: string): boolean => names.includes("TF_PLUGIN_MAGIC_COOKIE");
 
 /** A credential decides who the provider is, and not what it can do. All that counts is whether there is one. */
-export const isCredential = (name: string): boolean =>
+const isCredential = (name: string): boolean =>
   /token|secret|passw|credential|certificate|session|(access|private|api)_key/i.test(name);
 
 /** These say where a job runs, and large providers hold their names as parts of other words. */
