@@ -25,28 +25,32 @@ if (source === undefined) {
   process.exit(1);
 }
 
-// A cache holds the functions that one run called, so the commands that do much have their own.
-const kind = process.argv.find((word) => /^(plan|apply|destroy|roots)$/.test(word)) ?? "other";
 const digest = source.slice("// ".length, source.indexOf("\n"));
-const cache = path.join(dist, `${digest}-${process.version}-${process.arch}-${kind}.cache`);
+const stem = path.join(dist, `${digest}-${process.version}-${process.arch}`);
+const [cache, seenKinds] = [`${stem}.cache`, `${stem}-kinds.cache`];
 const cachedData = attempt(() => fs.readFileSync(cache));
-const script = new Script(source, {
-  filename: bundle,
-  cachedData,
-});
+const script = new Script(source, { filename: bundle, cachedData });
 
-const fillsCache = !cachedData || script.cachedDataRejected;
+// The cache holds the functions that runs have called, so each new kind of run adds to it. Values are no part of a kind.
+const words = process.argv.slice(2);
+const command = words.find((word) => !word.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
+const flags = new Set(words.flatMap((word) => /^--?[a-z-]+/.exec(word) ?? []));
+const kind = JSON.stringify([command, [...flags].sort(), fs.existsSync(".terraform.lock.hcl")]);
+const isSound = cachedData !== undefined && !script.cachedDataRejected;
+const isNew = !isSound || !attempt(() => fs.readFileSync(seenKinds, "utf8"))?.includes(kind);
+const fillsCache = isNew && attempt(() => fs.accessSync(dist, fs.constants.W_OK) ?? true);
+
 if (fillsCache) {
   // A long run discards the code that it has not called lately, start-up's above all, which the cache would then lack.
   setFlag("--no-flush-bytecode");
   process.once("exit", (status) => {
     if (status === 1) return;
-    const draft = `${cache}.${process.pid}.cache`;
+    const draft = `${stem}-${process.pid}.cache`;
     attempt(() => {
       setFlag("--flush-bytecode");
-      fs.accessSync(dist, fs.constants.W_OK);
       fs.writeFileSync(draft, script.createCachedData());
       fs.renameSync(draft, cache);
+      fs.writeFileSync(seenKinds, `${kind}\n`, { flag: isSound ? "a" : "w" });
     });
   });
 }
@@ -54,10 +58,11 @@ if (fillsCache) {
 script.runInThisContext()(createRequire(bundle), bundle, dist);
 
 // Node 20's optimizer takes a second core, and a short run ends before that pays. So for a while it gets only the
-// hottest code. A code cache is tied to V8's flags, which is why a run that writes one leaves them alone.
-if (process.version.startsWith("v20.") && kind !== "other" && !fillsCache) {
+// hottest code. Compiled code is tied to V8's flags: this waits until Node's own modules have loaded, and a run that
+// fills the cache leaves it out.
+if (process.version.startsWith("v20.") && !fillsCache) {
   const USUAL_BUDGET = 67_584;
   const setBudget = (budget) => setFlag(`--interrupt-budget=${budget}`);
-  setTimeout(setBudget, 10, 16 * USUAL_BUDGET).unref();
-  setTimeout(setBudget, 600, USUAL_BUDGET).unref();
+  setTimeout(setBudget, 70, 16 * USUAL_BUDGET).unref();
+  setTimeout(setBudget, 1500, 2 * USUAL_BUDGET).unref();
 }

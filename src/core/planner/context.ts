@@ -1,3 +1,5 @@
+import type { Address } from "../../language/addresses/address.ts";
+import type { Change } from "../plan/plan.ts";
 import type { Progress } from "../plan/progress.ts";
 import type { PlanRequest } from "../plan/request.ts";
 import type { ConfiguredProviders } from "../scope/configured-providers.ts";
@@ -21,6 +23,11 @@ export type PlanContext = {
   readonly imports: Imports;
   readonly deferrals: Deferrals;
   readonly builder: PlanBuilder;
-  /** Set when the walk only finds what a full plan would do. It then reads nothing, and has only these reads. */
-  readonly rehearsal?: Pick<PlanBuilder, "reads"> | undefined;
+  readonly rehearsal?: Rehearsal | undefined;
+};
+
+/** For a walk that only finds what a full plan would do. It reads nothing, and has only the partial plan's `reads`. */
+export type Rehearsal = Pick<PlanBuilder, "reads"> & {
+  /** The partial plan's change of an instance, if a full plan without refresh is sure to make the same. */
+  settled(address: Address): Change | undefined;
 };

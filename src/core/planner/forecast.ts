@@ -8,7 +8,7 @@ import { type Address, resourceId } from "../../language/addresses/address.ts";
 import { objectsOf } from "../../state/state.ts";
 import type { Action } from "../plan/plan.ts";
 import { progressOf } from "../plan/progress.ts";
-import type { PlanContext } from "./context.ts";
+import type { PlanContext, Rehearsal } from "./context.ts";
 import { Deferrals } from "./deferrals.ts";
 import { Imports } from "./imports.ts";
 import type { Moves } from "./moves.ts";
@@ -44,7 +44,15 @@ async function whileProgressing(work: Promise<void>, progress: () => number): Pr
   await Promise.race([work, stalled]).finally(() => clearInterval(timer));
 }
 
-async function rehearse({ scope, request: partial, blockDependencies, builder: { reads } }: PlanContext, moves: Moves) {
+/** What is selected has all that it uses selected too, except under `-only`. So only drift or a move can set it apart. */
+function rehearsalAfter({ request, builder }: PlanContext, moves: Moves): Rehearsal {
+  const isClosed = request.only.length === 0 && !request.withDependents && !request.allowDeferral;
+  const isAlike = isClosed && builder.drift().length === 0 && moves.origins.size === 0;
+  return { reads: builder.reads, settled: (address) => (isAlike ? builder.changeAt(address) : undefined) };
+}
+
+async function rehearse(planned: PlanContext, moves: Moves) {
+  const { scope, request: partial, blockDependencies } = planned;
   const ending = new AbortController();
   const { configuration, workspaceContext, parallelism, signal } = scope.run;
   const run = {
@@ -59,7 +67,12 @@ async function rehearse({ scope, request: partial, blockDependencies, builder: {
   const request = { ...partial, ...everything, refresh: false, minimalRefresh: false, allowDeferral: true };
   const filter = selectionFilter(request, configuration, blockDependencies, moves.instances);
   const builder = new PlanBuilder(moves, filter.has);
-  const parts = { builder, imports: new Imports(), deferrals: new Deferrals(), rehearsal: { reads } };
+  const parts = {
+    builder,
+    imports: new Imports(),
+    deferrals: new Deferrals(),
+    rehearsal: rehearsalAfter(planned, moves),
+  };
   const { planning, ended } = startWalk(run, progressOf(), { request, blockDependencies, filter, ...parts });
   await whileProgressing(ended, () => builder.changeCount);
   ending.abort();

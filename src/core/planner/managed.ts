@@ -88,6 +88,11 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
     throw planning.deferrals.defer("import", node.id, address.id, requested.node.import.by.expression.range); // D3
   const key = requested && !stored ? importKeyOf(requested, client.schema) : undefined;
   if (key && planning.rehearsal) throw alreadyReported();
+  const settled = planning.rehearsal?.settled(address);
+  if (settled) {
+    builder.addChange(settled);
+    return settled.after;
+  }
   const imported = key && (await importObject(progress, handle, key));
   const unread = stored && request.minimalRefresh ? await decideUnread(planning, instance, handle, stored) : undefined;
   const prior = stored
@@ -104,12 +109,8 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
   const dependencies = stored && action !== "no-op" ? stored.dependencies : used;
   // The configuration has just settled which parts of an unchanged object are copied secrets.
   const kept = action === "no-op" ? { ...prior, value: planned.value } : prior;
-  storeInPrior(planning, handle, kept, {
-    dependencies,
-    ...flags,
-    tainted,
-    unknownFields: stored?.unknownFields,
-  });
+  const metadata = { dependencies, ...flags, tainted, unknownFields: stored?.unknownFields };
+  if (!planning.rehearsal) storeInPrior(planning, handle, kept, metadata);
   builder.addChange({
     action,
     reason,

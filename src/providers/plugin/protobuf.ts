@@ -19,6 +19,7 @@ export class ProtobufError extends Error {}
 
 const VARINT = 0;
 const LENGTH_DELIMITED = 2;
+const NONE: readonly Wire[] = [];
 const NOTHING = new Uint8Array();
 
 function scan(message: Uint8Array): ReadonlyMap<number, readonly Wire[]> {
@@ -45,14 +46,15 @@ function scan(message: Uint8Array): ReadonlyMap<number, readonly Wire[]> {
 export function decode<T extends Table>(table: T, message: Uint8Array = NOTHING): Decoded<T> {
   const found = scan(message);
   const decoded: Record<string, unknown> = {};
-  for (const [name, field] of Object.entries(table)) decoded[name] = field.read(found.get(field.number) ?? []);
+  for (const name in table) decoded[name] = table[name]?.read(found.get(table[name].number) ?? NONE);
   return decoded as Decoded<T>;
 }
 
 export function encode<T extends Table>(table: T, message: Partial<Decoded<T>>): Uint8Array {
   const writer = protobuf.Writer.create();
-  for (const [name, field] of Object.entries(table)) {
-    if (message[name] === undefined) continue;
+  for (const name in table) {
+    const field = table[name];
+    if (!field || message[name] === undefined) continue;
     for (const wire of field.write(message[name])) {
       if (typeof wire === "number") writer.uint32((field.number << 3) | VARINT).int64(wire);
       else writer.uint32((field.number << 3) | LENGTH_DELIMITED).bytes(wire);
