@@ -63,7 +63,8 @@ export class PlanBuilder {
 
   /** Sets or, without an object, removes one object of the prior state. */
   store({ address, deposed: key }: ObjectAddress, provider: ProviderRef, object: StoredObject | undefined): void {
-    const instance = withObject({ ...noObjects, ...this.prior.get(address.id), address, provider }, key, object);
+    const { current, deposed, unknownFields } = this.prior.get(address.id) ?? noObjects;
+    const instance = withObject({ address, provider, current, deposed, unknownFields }, key, object);
     if (instance.current || instance.deposed.size > 0) this.prior.set(address.id, instance);
     else this.prior.delete(address.id);
   }
