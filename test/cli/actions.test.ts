@@ -70,11 +70,24 @@ describeWith("providers", "actions of a real provider", () => {
     expect(refusal()).toContain('arguments is ["-c","cat; true"], and the contract has ["-c","cat"]');
 
     site.write(stack("cat", "one"));
+    expect(refusal()).toContain("the contract invokes action.local_command.two on after_create, and the plan does not");
+
+    site.write(stack("cat", "one", "two"));
     const { stdout } = site.apply("-contract=contract.json", "-json");
     const messages = jsonLines(stdout);
     expect(messages.find(({ type }) => type === "action_progress").hook.message.trim()).toBe("(sensitive value)");
-    expect(messages.findLast(({ type }) => type === "change_summary").changes.action_invocation).toBe(1);
+    expect(messages.findLast(({ type }) => type === "change_summary").changes.action_invocation).toBe(2);
     expect(stdout + comment + site.read("contract.json")).not.toContain("a-made-up-secret");
+  });
+
+  test("an interrupt during an action is not blamed on the provider", async () => {
+    const site = initialized(shell("slow", "touch began; exec sleep 20") + thing("a", after("slow")));
+    const { child, ended } = site.start("apply", "-auto-approve");
+    await expect.poll(() => site.has("began"), { timeout: 30_000 }).toBe(true);
+    child.kill("SIGINT");
+    const { status, output } = await ended;
+    expect([status, output]).toEqual([1, expect.stringContaining("The run was stopped during")]);
+    expect(site.must("plan").said).toContain("It may have run");
   });
 
   test("a mock provider invokes nothing", () => {

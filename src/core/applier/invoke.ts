@@ -1,4 +1,4 @@
-import { type Diagnostic, diagnosticsOf, error, Failure, failure, present } from "../../base/diagnostic.ts";
+import { type Diagnostic, diagnosticsOf, error, Failure, failure, hasCode, present } from "../../base/diagnostic.ts";
 import { resourceId } from "../../language/addresses/address.ts";
 import { reveal, type Value } from "../../language/values/value.ts";
 import { errorsOfReply, withSecrets } from "../../providers/lifecycle/problems.ts";
@@ -57,6 +57,13 @@ async function call(
   return errors.map((one) => ({ ...one, ...error("error-when-invoking-action", textOf(one), one.at) }));
 }
 
+/** A provider that is told to stop may end the call without a result, which is no fault of its own. */
+const stopped = (invocation: Invocation): Diagnostic =>
+  error(
+    "operation-cancelled",
+    `The run was stopped during ${invocationName(invocation)}. It may have run in full, or in part.`,
+  );
+
 export async function invoke(
   context: ApplyContext,
   invocation: Invocation,
@@ -78,7 +85,11 @@ export async function invoke(
     label: undefined,
   } as const;
   progress.emit({ kind: "started", ...subject });
-  const errors = await call(context, invocation, client, config).catch(diagnosticsOf);
+  const errors = await call(context, invocation, client, config).catch((caught) =>
+    diagnosticsOf(caught).map((one) =>
+      stopSignal?.aborted && hasCode(one, "plugin-did-not-respond") ? stopped(invocation) : one,
+    ),
+  );
   const failed = errors.length > 0;
   progress.emit({ kind: "finished", ...subject, failed, error: errors.map(({ detail }) => detail).join("\n") });
   if (failed) throw new Failure(errors);

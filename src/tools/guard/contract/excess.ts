@@ -6,7 +6,7 @@
 //   replace                  the create, once the old object is gone
 //   replace, create first    the destroy of the old object, once it is deposed
 //   a deferred block         any create in it
-//   invoke a, then b         either alone
+//   a change and its actions neither, since no later plan would invoke an action that the change went without
 
 import { Problems } from "../../../base/diagnostic.ts";
 import { groupBy } from "../../../base/maps.ts";
@@ -140,6 +140,36 @@ function configExcess({ config }: InvocationEffect, terms: InvocationTerms): str
   });
 }
 
+const TRIGGERING: Partial<Record<Effect["action"], string>> = { create: "create", replace: "create", update: "update" };
+
+/** Gives a test for the invocations that were reviewed with a change, and that the plan would make it without. */
+function droppedInvocationTest(
+  plan: NormalizedPlan,
+  roots: Contract,
+): (effect: Effect, terms: ChangeTerms) => string[] {
+  const planned = groupBy(invocationsOf(plan), ({ on }) => on);
+  const reviewedWith = new Map(
+    roots.flatMap(({ changes, invocations = [] }) => {
+      const byOccasion = groupBy(invocations, ({ on }) => on);
+      return changes.map((terms) => [terms, byOccasion] as const);
+    }),
+  );
+  return ({ action, address }, terms) =>
+    (TRIGGERING[action] ? ["before", "after"] : []).flatMap((when) => {
+      const event = `${when}_${TRIGGERING[action]}`;
+      const on = `${event} of ${address}`;
+      const made = groupBy(planned.get(on) ?? [], (one) => one.address);
+      return [...groupBy(reviewedWith.get(terms)?.get(on) ?? [], (one) => one.address)].flatMap(
+        ([name, { length }]) => {
+          const times = made.get(name)?.length ?? 0;
+          return times < length
+            ? `the contract invokes ${name} on ${event}${times > 0 ? " more often than the plan does" : ", and the plan does not"}`
+            : [];
+        },
+      );
+    });
+}
+
 /** Each invocation takes one of the contract's, and those of one occasion keep their order. */
 function judgeInvocations(plan: NormalizedPlan, roots: Contract): Pick<ContractVerdict, "excesses" | "leftOver"> {
   const all = roots.flatMap((root) => root.invocations ?? []);
@@ -182,12 +212,14 @@ export function judgeByContract(plan: NormalizedPlan, subject: Subject, contract
 
   const deferred = roots.flatMap((root) => root.deferred ?? []);
   const isDeferredCreate = deferredCreateTest(deferred);
+  const droppedInvocations = droppedInvocationTest(plan, roots);
 
   // A deposed object comes last, so that it does not take the terms of the replacement beside it.
   for (const effect of changes.toSorted((a, b) => Number(!!a.deposed) - Number(!!b.deposed))) {
     const clauses = claim(byAddress.get(effect.address) ?? [], unusedChanges, (terms) => [
       ...actionExcess(effect, terms),
       ...originExcess(effect, terms),
+      ...droppedInvocations(effect, terms),
     ]);
     if (clauses?.length === 0 || isDeferredCreate(effect)) continue;
     const isShared =
