@@ -182,9 +182,23 @@ test.each(["sensitive", "ephemeral"])(
 );
 
 test("a secret argument is not written to the generated blocks", async () => {
-  const { found, read } = await zooWith(list("a", inPen('sensitive("south")')));
+  const { found, read, warnings } = await zooWith(list("a", inPen('sensitive("south")')));
   await found({ generateConfigOut: "new.tf" });
   expect(read("new.tf")).toMatch(/pen += null # sensitive/);
+  expect(warnings).toEqual(["generated-blocks-lack-secrets"]);
+});
+
+test("a plan warns if it imports an identity that the state has under another provider configuration", async () => {
+  const imported = (name, provider, animal) =>
+    `resource "zoo_animal" "${name}" {\nprovider = ${provider}\nname = "${animal}"\npen = "north"\n}\n` +
+    `import {\nto = zoo_animal.${name}\nidentity = { name = "${animal}" }\n}\n`;
+  const providers = 'provider "zoo" {}\nprovider "zoo" { alias = "other" }\n';
+  const main = providers + imported("a", "zoo", "ant") + imported("b", "zoo.other", "beetle");
+  const { cli, write } = await zooWith("", { main });
+  const first = await cli("apply", "-auto-approve");
+  expect([first.status, first.output.includes("Warning")]).toEqual([0, false]);
+  write({ "main.tf": main + imported("c", "zoo.other", "ant") });
+  expect((await cli("plan")).output).toContain("These have the same identity: zoo_animal.a, zoo_animal.c.");
 });
 
 test("validate reads query files only with -query, and the schema of a list is the provider's own", async () => {

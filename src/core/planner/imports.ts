@@ -1,5 +1,4 @@
-import { type Diagnostic, error, failure, warning } from "../../base/diagnostic.ts";
-import { groupBy } from "../../base/maps.ts";
+import { type Diagnostic, error, failure } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/source.ts";
 import type { ImportBlock } from "../../config/module.ts";
 import type { NodeOf } from "../../config/node.ts";
@@ -11,7 +10,6 @@ import {
   type Key,
 } from "../../language/addresses/address.ts";
 import { ConversionError, convert, tryConvert } from "../../language/values/convert.ts";
-import { fingerprint } from "../../language/values/set-order.ts";
 import { objectType, stringType } from "../../language/values/type.ts";
 import { COPIED, EPHEMERAL, SENSITIVE, SKIPPED, type Value } from "../../language/values/value.ts";
 import type { ImportKey } from "../../providers/lifecycle/read.ts";
@@ -120,6 +118,8 @@ export function unplannedImport(
   return filter.has(to) && deferrals.has(to) ? "deferred" : "not-selected";
 }
 
+export type SettledImport = ImportRequest & Pick<ImportOutcome, "outcome">;
+
 type Entry = { readonly requested: ImportRequest; outcome: ImportOutcome["outcome"] | undefined };
 
 /** Every import of a plan. Each is entered before its target is planned, and must end with an outcome. */
@@ -165,20 +165,9 @@ export class Imports {
       .sort((a, b) => compareAddresses(a.to, b.to));
   }
 
-  /** Warns if one object is imported to several addresses, since destroying one of them would destroy it for all. */
-  duplicates(providerOf: (requested: ImportRequest) => string): Diagnostic[] {
-    const comparable = [...this.#entries.values()].filter(({ requested }) => requested.by.whollyKnown);
-    const objectOf = ({ requested }: Entry): string =>
-      `${providerOf(requested)} ${requested.to.block.type} ${fingerprint(requested.by)}`;
-    return [...groupBy(comparable, objectOf).values()].flatMap((same) => {
-      const pending = same.find(({ outcome }) => outcome === "imported")?.requested;
-      if (!pending || same.length < 2) return [];
-      const addresses = same.map(({ requested }) => requested.to).sort(compareAddresses);
-      const detail =
-        `These imports have the same ${pending.node.import.by.kind}: ${addresses.map(({ id }) => id).join(", ")}. ` +
-        "Each address would manage, and could destroy, the same object.";
-      return warning("one-object-is-imported-to-several-addresses", detail, pending.node.import.by.expression.range);
-    });
+  /** Every import that has an outcome. */
+  settled(): SettledImport[] {
+    return [...this.#entries.values()].flatMap(({ requested, outcome }) => (outcome ? { ...requested, outcome } : []));
   }
 }
 

@@ -1,7 +1,6 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import { type Address, compareAddresses } from "../../language/addresses/address.ts";
 import { matchesAddress, matchesBlock } from "../../language/addresses/match.ts";
-import { providerBlockId } from "../../language/addresses/provider.ts";
 import { parseSelector } from "../../language/addresses/selector.ts";
 import type { State } from "../../state/state.ts";
 import { changingNodes, relevantAttributes } from "../explain/relevant-attributes.ts";
@@ -22,6 +21,7 @@ import {
   unmatchedAddress,
   unmatchedReplace,
 } from "./diagnostics.ts";
+import { duplicateImports } from "./duplicate-imports.ts";
 import { Imports, importTargetMissing, unplannedImport } from "./imports.ts";
 import { applyMoves, movesFromDeclared } from "./moves.ts";
 import { knownAddresses, selectionAndOmissions, withLosses } from "./omissions.ts";
@@ -150,10 +150,7 @@ export async function makePlan(run: Run, state: State, request: PlanRequest, pro
   );
 
   const outcomes = imports.outcomes();
-  const duplicates = imports.duplicates(({ to }) => {
-    const node = graph.resources.get(to.block.id);
-    return node ? providerBlockId(node.provider.ref) : "";
-  });
+  const duplicates = duplicateImports(configuration, imports.settled(), builder.prior, changes);
   if (errors.length === 0) [...skippedImports(outcomes), ...duplicates, ...forgottenObjects(changes)].forEach(warn);
   if (mode === "normal") warnOfDeprecatedInstances(run, blocksWithInstances(changes, builder.prior));
   const plan = {

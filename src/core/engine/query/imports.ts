@@ -25,6 +25,11 @@ const MOST_NAMED = 20;
 /** `config` is that of the list, whose secrets the object may repeat. */
 type Target = Pick<Listing, "provider" | "config"> & { readonly found: FoundObject; readonly address: Address };
 
+const listed = (ids: readonly string[]): string =>
+  [...ids.slice(0, MOST_NAMED), ...(ids.length > MOST_NAMED ? [`and ${ids.length - MOST_NAMED} more`] : [])]
+    .map((line) => `  ${line}`)
+    .join("\n");
+
 const identityKey = (provider: ProviderRef, type: string, json: string): string =>
   JSON.stringify([providerId(provider), type, Object.entries(JSON.parse(json) ?? {}).sort()]);
 
@@ -62,9 +67,7 @@ function targetsOf(run: Run, { instances }: State, listings: readonly Listing[])
     }
   }
   if (skipped.size > 0) {
-    const lines = [...skipped].slice(0, MOST_NAMED).map((id) => `  ${id}`);
-    const more = skipped.size > MOST_NAMED ? [`  and ${skipped.size - MOST_NAMED} more`] : [];
-    const detail = `These objects are in the state already, or were found twice, and get no second address:\n${[...lines, ...more].join("\n")}`;
+    const detail = `These objects are in the state already, or were found twice, and get no second address:\n${listed([...skipped])}`;
     run.warn(warning("objects-are-not-generated-again", detail));
   }
   return targets;
@@ -128,6 +131,13 @@ export async function withImportBlocks(
       },
     ]),
   );
+  const lacking = targets.flatMap(({ found, address }) =>
+    Object.values(blocks.get(found) ?? {}).some((text) => /= null # sensitive$/m.test(text)) ? address.id : [],
+  );
+  if (lacking.length > 0) {
+    const detail = `No secret is written. Before you plan, put a value in place of each "null # sensitive" for:\n${listed(lacking)}`;
+    run.warn(warning("generated-blocks-lack-secrets", detail));
+  }
   return listings.map((listing) => ({
     ...listing,
     objects: listing.objects.map((found) => ({ ...found, blocks: blocks.get(found) })),
