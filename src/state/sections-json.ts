@@ -100,15 +100,25 @@ export const readUnfinishedAction = (fields: Fields): UnfinishedAction => ({
   resource: fields.text("resource", "") || undefined,
   event: fields.text("event", "") || undefined,
   at: fields.text("at"),
+  unansweredAt: fields.text("unanswered_at", "") || undefined,
 });
 
-export const unfinishedActionJson = ({ id, status, action, resource, event, at }: UnfinishedAction): WritableJson => ({
+export const unfinishedActionJson = ({
   id,
   status,
   action,
   resource,
   event,
   at,
+  unansweredAt,
+}: UnfinishedAction): WritableJson => ({
+  id,
+  status,
+  action,
+  resource,
+  event,
+  at,
+  unanswered_at: unansweredAt,
 });
 
 function readHotfix(fields: Fields): Hotfix {

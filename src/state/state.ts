@@ -117,6 +117,8 @@ export type UnfinishedAction = {
   readonly resource?: string | undefined;
   readonly event?: string | undefined;
   readonly at: string;
+  /** When an earlier invocation of the same started, whose end nobody knows. */
+  readonly unansweredAt?: string | undefined;
 };
 
 /** An outside change that the state has taken in, and that nobody has kept or reverted yet. */

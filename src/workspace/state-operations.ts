@@ -23,7 +23,7 @@ import { readState } from "../state/recovery.ts";
 import type { DoubtfulCreate, State, StoredInstance, UnfinishedAction } from "../state/state.ts";
 import type { StateStore } from "../state/store.ts";
 import { formatState, parseState } from "../state/tfstate.ts";
-import { whatBecameOf, withActions } from "../state/unfinished-actions.ts";
+import { latestUnfinished, whatBecameOf, withActions } from "../state/unfinished-actions.ts";
 import { AuditLog } from "../tools/guard/audit/log.ts";
 import { withAuditedState } from "./audited-state.ts";
 
@@ -204,8 +204,8 @@ export class StateOperations {
       return {
         inDoubt,
         dismissed,
-        unfinishedActions: notes.unfinishedActions?.map(whatBecameOf) ?? [],
-        dismissedActions,
+        unfinishedActions: latestUnfinished(notes).map(whatBecameOf),
+        dismissedActions: latestUnfinished({ ...notes, unfinishedActions: dismissedActions }),
       };
     });
   }

@@ -133,6 +133,20 @@ scenario("an action whose provider gives no answer is remembered as started", as
   assert.deepEqual(await unfinished(world), ["started before"]);
 });
 
+scenario("runs that leave one action undone keep one note of it, which tells if it may have run", async (world) => {
+  await world.apply(vm());
+  for (const [run, how] of ["silence", "error", "error"].entries()) {
+    world.cloud.failures.set("invoke after", how);
+    await world.attempt(vm(`mutable = ${run}`));
+  }
+  world.cloud.failures.set("update vm", "error");
+  await world.attempt(vm("mutable = 3"));
+  assert.deepEqual(await unfinished(world), ["failed after", "owed last"]);
+  await world.plan();
+  assert.equal(world.warnings.length, 2);
+  assert.match(world.warnings[1].detail, /failed at .* An earlier invocation, at .* may have run/);
+});
+
 scenario("a target brings what its actions use, and -only and -exclude leave that as it is", async (world) => {
   const stack = (size) =>
     thing("db", `mutable = ${size}`) +

@@ -3,6 +3,7 @@ import { type Diagnostic, diagnosticsOf, hasCode, warning } from "../../base/dia
 import { editsBetween } from "../../state/edits.ts";
 import type { StateSession } from "../../state/session.ts";
 import type { Notes } from "../../state/state.ts";
+import { foldingEdits } from "../../state/unfinished-actions.ts";
 import { applyPlan } from "../applier/apply.ts";
 import { staleEchoes } from "../explain/outside/echoes.ts";
 import { hotfixesAround } from "../explain/outside/hotfixes.ts";
@@ -61,6 +62,8 @@ export async function applyWith(
     }
   };
 
+  const folding = foldingEdits(session.state.notes);
+  if (folding.length > 0) await session.commit(folding).catch(collectErrors);
   if (errors.length === 0 && hotfixes.after.length < hotfixes.before.length) {
     const notes = { ...session.state.notes, hotfixes: ifAny(hotfixes.after) };
     await session.commit([{ kind: "notes", notes }]).catch(collectErrors);

@@ -16,7 +16,7 @@ import { Redactor } from "../../secrets/redactor.ts";
 import { doubtWarning } from "../../state/doubts.ts";
 import { withGuessedCopies } from "../../state/guess-copies.ts";
 import type { State } from "../../state/state.ts";
-import { unfinishedWarning } from "../../state/unfinished-actions.ts";
+import { latestUnfinished, unfinishedWarning } from "../../state/unfinished-actions.ts";
 import { changedDataOf } from "../explain/changed-data.ts";
 import { rememberedDrift } from "../explain/outside/hotfixes.ts";
 import type { BackendSpec, Plan } from "../plan/plan.ts";
@@ -25,6 +25,7 @@ import { progressOf } from "../plan/progress.ts";
 import { countingRefreshes, managedObjectCount } from "../plan/progress-count.ts";
 import { isPartial } from "../plan/request.ts";
 import { learnSecretsOf, withSecretKeys } from "../plan/secrets.ts";
+import { unrecordedDestroySettings } from "../planner/diagnostics.ts";
 import { withUndeclared } from "../planner/direct-import.ts";
 import { makePlan } from "../planner/plan.ts";
 import { validate } from "../planner/validate.ts";
@@ -131,7 +132,7 @@ async function planOnce(
     upstream: upstreamReader(workspaceOptions, prepared.loaded.encryption, options),
   };
   state.notes.inDoubt.map(doubtWarning).forEach(warningSender(options.onEvent));
-  state.notes.unfinishedActions?.map(unfinishedWarning).forEach(warningSender(options.onEvent));
+  latestUnfinished(state.notes).map(unfinishedWarning).forEach(warningSender(options.onEvent));
   const planTime = new Date(Math.floor(Date.now() / 1000) * 1000);
   const runFor = (loaded: LoadedConfiguration): EngineRun => runOf(loaded, pool, options, { variables, planTime });
   const { stopwatch } = options;
@@ -186,6 +187,7 @@ async function planOnce(
   const planned = { plan, configuration: run.configuration, schemas: pool, cipher: () => loaded.encryption("plan") };
   learnSecretsOf(plan, redactor);
   if (errors.length > 0) throw new IncompletePlan(errors, planned);
+  if (!options.precedesApply) unrecordedDestroySettings(state, plan).forEach(run.warn);
   if (options.precedesApply)
     pool.startForApply(plan.changes.flatMap(({ action, provider }) => (action === "no-op" ? [] : provider.source)));
   stopwatch?.lap("refresh and plan");

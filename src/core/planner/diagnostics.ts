@@ -3,7 +3,8 @@ import { nearest } from "../../base/suggestion.ts";
 import { type Address, ancestorAt, resourceId } from "../../language/addresses/address.ts";
 import { matchesAddress } from "../../language/addresses/match.ts";
 import type { Selector } from "../../language/addresses/selector.ts";
-import { type Change, forgets, type ImportOutcome, type Omission } from "../plan/plan.ts";
+import type { State } from "../../state/state.ts";
+import { type Change, forgets, hasEffect, type ImportOutcome, type Omission, type Plan } from "../plan/plan.ts";
 import type { PlanRequest } from "../plan/request.ts";
 import type { Moves } from "./moves.ts";
 
@@ -96,4 +97,19 @@ export function forgottenObjects(changes: readonly Change[]): Diagnostic[] {
   const lines = [...new Set(changes.filter(forgets).map(({ address }) => address.id))];
   const detail = `This plan drops these objects from the state and does not delete them. To manage one again, import it:\n${listed(lines)}`;
   return lines.length > 0 ? [warning("some-objects-will-no-longer-be-managed", detail)] : [];
+}
+
+/** Only the state can say what becomes of an object once its block is gone, and no change shows that it is behind. */
+export function unrecordedDestroySettings(
+  stored: State,
+  { changes, prior }: Pick<Plan, "changes" | "prior">,
+): Diagnostic[] {
+  const isKept = ({ instances }: State, id: string): boolean => instances.get(id)?.current?.skipDestroy ?? false;
+  const lines = changes.flatMap((change) => {
+    const { id } = change.address;
+    if (hasEffect(change) || isKept(stored, id) === isKept(prior, id)) return [];
+    return `${id} would be ${isKept(stored, id) ? "forgotten" : "destroyed"}`;
+  });
+  const detail = `Apply this plan, even if it has no changes, so that the state records where "destroy = false" is set. If their blocks were deleted before that:\n${listed(lines)}`;
+  return lines.length > 0 ? [warning("destroy-setting-is-not-recorded", detail)] : [];
 }

@@ -85,6 +85,7 @@ const notes = record<Notes>({
         at: text,
         resource: optional(text),
         event: optional(text),
+        unansweredAt: optional(text),
       }),
     ),
   ),
