@@ -18,6 +18,15 @@ export type RootStatus =
 /** Each side is as a plan prints it, on one line, and may be cut short. A secret is "(sensitive value)". */
 export type ShownValue = { readonly attribute: string; readonly before: string; readonly after: string };
 
+/** Only plumb's own warnings have a `code`. `place` is `file:line`. */
+export type RootWarning = {
+  readonly code?: string | undefined;
+  readonly summary: string;
+  readonly detail: string;
+  readonly address?: string | undefined;
+  readonly place?: string | undefined;
+};
+
 export type RootResult = {
   readonly name: string;
   readonly status: RootStatus;
@@ -36,6 +45,8 @@ export type RootResult = {
   readonly outputs?: readonly ShownValue[] | undefined;
   /** The blocks that cannot be planned until a root before this one is applied. */
   readonly deferred?: readonly string[] | undefined;
+  /** What the engine warned of while it planned. */
+  readonly warnings?: readonly RootWarning[] | undefined;
   readonly findings: readonly {
     readonly rule: string;
     readonly level: string;

@@ -14,6 +14,7 @@ import type {
 } from "../core/engine/options.ts";
 import { type Verification, verify } from "../core/engine/plan-after-apply.ts";
 import { openPlanFile } from "../core/engine/plan-files.ts";
+import { keepingWarnings } from "../core/engine/plan-warnings.ts";
 import { withProviderSchemas } from "../core/engine/provider-schemas.ts";
 import type { QueryOptions, QueryResult } from "../core/engine/query/query.ts";
 import { withRedaction } from "../core/engine/redaction.ts";
@@ -121,7 +122,7 @@ export class Workspace {
     if (configOut)
       return planAndGenerate(this.#options.directory, configOut, (more) => this.plan({ ...options, ...more }));
     const [planned, commit] = await Promise.all([
-      withRedaction(options, (redacting) => this.#engine.plan(redacting)),
+      withRedaction(options, (redacting) => keepingWarnings(redacting, (keeping) => this.#engine.plan(keeping))),
       repositoryRoot(this.#options.directory) && headCommit(this.#options),
     ]);
     return { ...planned, plan: { ...planned.plan, basis: { ...planned.plan.basis, commit } } };

@@ -215,14 +215,18 @@ test("a trigger that fires at a deferred object is not lost between a root's rou
   ]);
 });
 
-test("a root that a change excludes is reported, and a move names its origin", () => {
+test("a root that a change excludes is a weakening, and a move names its origin", () => {
   const repo = repository({ "a/main.tf": thing("x"), "b/main.tf": thing("x") });
   repo.must("roots", "apply", "-auto-approve", "b");
   repo.write({
     "plumb.hcl": 'roots { exclude = ["a"] }',
     "b/main.tf": `${thing("y")}moved {\n from = terraform_data.x\n to = terraform_data.y\n}`,
   });
-  const { said } = repo.must("roots", "plan", "-base=main");
-  expect(said).toContain("Deleted a It no longer counts as a root");
+  const { status, said } = repo.run("roots", "plan", "-base=main", "-out=.terraform/results.json");
+  expect([status, said]).toEqual([1, expect.stringMatching(/a It no longer counts as a root.* FAIL weakened-guard/)]);
   expect(said).toContain("move terraform_data.y (from terraform_data.x)");
+  const reported = (...flags) => repo.run("roots", "report", "-base=main", ...flags, ".terraform/results.json").status;
+  expect([reported(), reported("-incident=retired", "-allow=weakened-guard"), reported("-every-commit")]).toEqual([
+    1, 0, 0,
+  ]);
 });

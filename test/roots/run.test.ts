@@ -68,6 +68,75 @@ test("a root does not wait for a state that no root will store", () => {
   expect(repo.run("roots", "apply", "-auto-approve").stdout).toContain("2 roots: 1 failed, 1 held.");
 });
 
+test("a root without changes has its state record what the configuration now says", () => {
+  const others = `variable "token" { ephemeral = true }\n${thing("other")}`;
+  const repo = project({
+    "plumb.hcl": 'root "a" { var_files = ["a.tfvars"] }',
+    "a.tfvars": 'token = "made-up"',
+    "a/main.tf": others + thing("kept"),
+  });
+  repo.must("roots", "apply", "-auto-approve");
+  const lifecycle = "lifecycle {\ndestroy = false\ncreate_before_destroy = true\n}";
+  repo.write({ "a/main.tf": others + thing("kept", "depends_on = [terraform_data.other]", lifecycle) });
+  expect(repo.must("-chdir=a", "plan", "-var=token=x").said).toContain("terraform_data.kept would be destroyed");
+
+  const { stdout } = repo.must("roots", "apply", "-format=json", "-auto-approve");
+  expect(JSON.parse(stdout).roots).toEqual([
+    { name: "a", status: "unchanged", changes: [], outputs: [], findings: [] },
+  ]);
+  expect(JSON.parse(repo.read("a/terraform.tfstate")).resources[0].instances).toMatchObject([
+    { skip_destroy: true, create_before_destroy: true, dependencies: ["terraform_data.other"] },
+  ]);
+  repo.write({ "a/main.tf": others + thing("kept") });
+  expect(repo.must("-chdir=a", "plan", "-var=token=x").said).toContain("terraform_data.kept would be forgotten");
+});
+
+test("a root without changes takes its new encryption key", () => {
+  const repo = project({ "a/main.tf": thing("a") });
+  repo.must("roots", "apply", "-auto-approve");
+  repo.write({
+    "a/key.tf": `terraform {
+      encryption {
+        key_provider "pbkdf2" "main" { passphrase = "a-long-made-up-passphrase" }
+        method "aes_gcm" "main" { keys = key_provider.pbkdf2.main }
+        method "unencrypted" "old" {}
+        state {
+          method = method.aes_gcm.main
+          fallback { method = method.unencrypted.old }
+        }
+      }
+    }`,
+  });
+  expect(repo.must("roots", "apply", "-auto-approve").stdout).toContain("1 unchanged");
+  expect(JSON.parse(repo.read("a/terraform.tfstate"))).toHaveProperty("encrypted_data");
+});
+
+function expectWarningsInReports(...flags) {
+  const repo = project({
+    "a/main.tf": `variable "key" {
+      default   = "a-made-up-secret"
+      sensitive = true
+    }
+    check "up" {
+      assert {
+        condition     = var.key == ""
+        error_message = "It is down for \${nonsensitive(var.key)}."
+      }
+    }`,
+  });
+  const text = repo.must("roots", "plan", "-out=results.json", ...flags).stdout;
+  const markdown = repo.must("roots", "report", "-format=markdown", "results.json").stdout;
+  expect(JSON.parse(repo.read("results.json")).roots[0].warnings).toMatchObject([
+    { summary: "Check block assertion failed", place: "main.tf:7" },
+  ]);
+  for (const report of [text, markdown, repo.read("results.json")]) {
+    expect(report).toContain("It is down for");
+    expect(report).not.toContain("a-made-up-secret");
+  }
+}
+
+test("a plan's warnings are in every report, without secrets", () => expectWarningsInReports());
+
 test("-verify names what does not settle", () => {
   const repo = project({ "a/main.tf": thing("a", "input = uuid()") });
   const { status, said } = repo.run("roots", "apply", "-auto-approve", "-verify");
@@ -131,6 +200,9 @@ describeWith("clients", "with Terraform as the engine", () => {
       expect([status, stdout]).toEqual([2, "\nDrifted\n  net\n    missing local_file.f\n\n1 root: 1 drifted.\n"]);
     }
   });
+
+  test("its warnings are in every report, without secrets", () =>
+    expectWarningsInReports(`-engine=${tools("clients").program("terraform")}`));
 
   test("a secret that a provider echoes in an error stays out of the report", () => {
     const repo = repository({

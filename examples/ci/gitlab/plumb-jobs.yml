@@ -62,7 +62,12 @@
   script:
     # Outside the checkout, these are not taken for a change.
     - mkdir -p results contracts && saved="$(mktemp -d)" && mv results contracts "$saved"
-    - plumb roots report -base="$PLUMB_SINCE" "$saved/results"
+    - |
+      if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then
+        plumb roots report -base="$PLUMB_SINCE" -incident="It is merged" -allow=weakened-guard "$saved/results"
+      else
+        plumb roots report -base="$PLUMB_SINCE" "$saved/results"
+      fi
     - tar -cf contracts.tar -C "$saved" contracts
   artifacts:
     paths: [contracts.tar]

@@ -1,4 +1,4 @@
-import { present } from "../../base/diagnostic.ts";
+import { type Diagnostic, present } from "../../base/diagnostic.ts";
 import type { TriggerEvent } from "../../config/module.ts";
 import {
   type Address,
@@ -247,6 +247,11 @@ export type StoredOrdering = {
 
 export type Unread = { readonly refresh: "minimal" | "none"; readonly addresses: readonly Address[] };
 
+/** A warning as it was printed, so without secrets. `place` is `file:line`. */
+export type PlanWarning = Pick<Diagnostic, "code" | "summary" | "detail" | "address"> & {
+  readonly place?: string | undefined;
+};
+
 export type Plan = {
   readonly mode: PlanMode;
   readonly basis: Basis;
@@ -290,6 +295,8 @@ export type Plan = {
   readonly incident?: string | undefined;
   /** Those of one instance stand together, in the order in which they run. Absent if there are none. */
   readonly invocations?: readonly Invocation[] | undefined;
+  /** What planning warned of, for those who have only the saved plan. Absent if nothing, and in format 1. */
+  readonly warnings?: readonly PlanWarning[] | undefined;
 };
 
 /** The address that `-invoke` was given. */

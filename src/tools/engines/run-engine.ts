@@ -30,7 +30,7 @@ export async function runEngine(
   { engine: [program = "", ...leading], directory, env, log: path, signal }: EngineCall,
   [command = "", ...args]: readonly string[],
   accepted = [0],
-): Promise<{ readonly status: number; readonly stdout: string }> {
+): Promise<{ readonly status: number; readonly stdout: string; readonly logged: string }> {
   const log = await onDisk("failed-to-write-the-log", `${path} cannot be written`, () => open(path, "a", 0o600));
   const start = (await log.stat()).size;
   const stdout: Buffer[] = [];
@@ -51,7 +51,7 @@ export async function runEngine(
   const output = (await readFile(path)).subarray(start).toString();
   // A Go program that panics exits with 2, as a plan with changes does.
   if (accepted.includes(status) && !(status === 2 && /^panic: /m.test(output))) {
-    return { status, stdout: Buffer.concat(stdout).toString() };
+    return { status, stdout: Buffer.concat(stdout).toString(), logged: output };
   }
   throw new EngineError(errorsIn(output) || `${program} ${command} exited with status ${status}.`);
 }

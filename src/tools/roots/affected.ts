@@ -33,6 +33,8 @@ export type DeletedRoot = {
   readonly movedTo: string | undefined;
   /** Its files are still there, but it no longer counts as a root. */
   readonly hasFiles: boolean;
+  /** It is `include` or `exclude` that has made it none. */
+  readonly isLeftOut: boolean;
 };
 
 export type Impact = { readonly affected: readonly AffectedRoot[]; readonly deleted: readonly DeletedRoot[] };
@@ -81,7 +83,7 @@ function companionOf({ name }: Root, companions: readonly string[], { modules }:
 }
 
 type BaseCommit = {
-  readonly deleted: readonly { readonly name: string; readonly state: StateLocation }[];
+  readonly deleted: readonly (Pick<DeletedRoot, "name" | "isLeftOut"> & { readonly state: StateLocation })[];
   hasOtherSettings(root: Root): boolean;
 };
 
@@ -105,11 +107,13 @@ async function readBaseCommit(repository: Repository, commit: string, all: reado
   const before = findRoots(contents.keys(), modules, settings);
   // A root that plumb.hcl now leaves out is neither planned nor guarded, so that must be told too.
   const isDropped = (name: string): boolean => readable !== undefined && !repository.roots.has(name);
+  const stillFound = new Set(findRoots(contents.keys(), modules, (repository.settings.get(".") ?? NO_SETTINGS).roots));
   const deleted = before
     .filter((name) => isGone(name) || isDropped(name))
     .flatMap((name) => {
       const module = modules(name);
-      return module ? { name, state: analyzer.analyze(name, module, settingsOf(settings, name)).state } : [];
+      const isLeftOut = !isGone(name) && !stillFound.has(name);
+      return module ? { name, isLeftOut, state: analyzer.analyze(name, module, settingsOf(settings, name)).state } : [];
     });
   const hasOtherSettings = ({ name, settings: now }: Root): boolean =>
     all.includes(SETTINGS_FILE) &&
@@ -194,8 +198,9 @@ export async function impactSince(repository: Repository, base: string, everyCom
   }
   return {
     affected: Array.from(chains, ([name, chain]) => ({ name, chain })),
-    deleted: earlier.deleted.map(({ name, state }) => ({
+    deleted: earlier.deleted.map(({ name, state, isLeftOut }) => ({
       name,
+      isLeftOut,
       hasFiles: repository.modules(name) !== undefined,
       movedTo: roots.find(
         (root) =>

@@ -2,7 +2,6 @@ import * as v from "valibot";
 import { failure } from "../../base/diagnostic.ts";
 import type { CauseKindJson } from "../../formats/causes.ts";
 import type { RootResult, RootStatus, RootsResultsJson } from "../../formats/roots-results.ts";
-import type { DeletedRoot } from "./affected.ts";
 
 const FORMAT_VERSION = "1.0";
 
@@ -32,15 +31,6 @@ export const bareResult = (name: string, status: RootStatus, note?: string): Roo
   changes: [],
   findings: [],
 });
-
-export const deletedResult = ({ name, movedTo, hasFiles }: DeletedRoot): RootResult =>
-  bareResult(
-    name,
-    "deleted",
-    movedTo
-      ? `Its state is now that of ${movedTo}.`
-      : `${hasFiles ? "It no longer counts as a root, so nothing plans or guards it. " : ""}Whatever its state holds still exists.`,
-  );
 
 export function exitStatusOf({ roots }: Results): number {
   const wanted = new Set(roots.map(({ status }) => STATUSES[status]));
@@ -77,6 +67,17 @@ const RESULTS: v.GenericSchema<RootsResultsJson> = v.object({
       ),
       outputs: values,
       deferred: v.optional(v.array(text)),
+      warnings: v.optional(
+        v.array(
+          v.object({
+            code: v.optional(text),
+            summary: text,
+            detail: text,
+            address: v.optional(text),
+            place: v.optional(text),
+          }),
+        ),
+      ),
       findings: v.array(
         v.object({ rule: text, level: text, message: text, address: v.optional(text), place: v.optional(text) }),
       ),
@@ -102,7 +103,7 @@ export function parseResults(text: string, name: string): Results {
 export function mergeResults(
   parts: readonly Results[],
   expected: readonly string[],
-  deleted: readonly DeletedRoot[],
+  deleted: readonly RootResult[],
 ): Results {
   const commands = new Set(parts.map(({ command }) => command));
   const apart = [...commands].find((one) => one !== "plan" && one !== "apply");
@@ -126,6 +127,6 @@ export function mergeResults(
       );
     }
   }
-  for (const root of deleted) roots.set(root.name, deletedResult(root));
+  for (const root of deleted) roots.set(root.name, root);
   return { command, roots: [...roots.values()] };
 }

@@ -51,12 +51,16 @@ function summaryOf(results: Results): string {
   return `${counted(results.roots.length, "root")}${counts.length > 0 ? `: ${counts.join(", ")}` : ""}.`;
 }
 
-const remarksOf = ({ note, findings, causes = [], deferred = [] }: RootResult): string[] => [
+const remarksOf = ({ note, findings, warnings = [], causes = [], deferred = [] }: RootResult): string[] => [
   ...(note?.split("\n") ?? []),
   ...findings.map(
     ({ level, rule, address, place, message }) =>
       `${[level.toUpperCase(), rule, address, place && `(${place})`].filter(Boolean).join(" ")}: ${message}`,
   ),
+  ...warnings.flatMap(({ summary, detail, address, place }) => [
+    ["Warning:", summary, address && `with ${address}`, place && `(${place})`].filter(Boolean).join(" "),
+    ...detail.split("\n").flatMap((line) => (line.trim() ? `  ${line}` : [])),
+  ]),
   ...causeLines(causes).map((line) => `cause: ${line}`),
   ...deferred.map((address) => `defer ${address}`),
 ];

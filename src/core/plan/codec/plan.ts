@@ -18,6 +18,7 @@ import type {
   Operation,
   OutputChange,
   Plan,
+  PlanWarning,
   Reason,
   Selection,
   StoredOrdering,
@@ -246,4 +247,9 @@ export const planCodec = record<Plan>({
   incident: optional(text),
   hotfixes: optional(list(change)),
   invocations: optional(list(invocation)),
+  warnings: optional(
+    list(
+      record<PlanWarning>({ code: text, summary: text, detail: text, address: optional(text), place: optional(text) }),
+    ),
+  ),
 });

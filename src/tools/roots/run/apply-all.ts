@@ -4,6 +4,8 @@
 //
 //   first pass    net: planned    app: planned, with net's new id unknown
 //   second pass   net: applied    app: planned again with that id, guarded, compared with its first plan, and applied
+//
+// A plan without changes is applied too, since the state may have to record `destroy = false`, a dependency or a new key.
 
 import { limiter, runInOrder } from "../../../base/concurrency.ts";
 import { failure } from "../../../base/diagnostic.ts";
@@ -18,6 +20,7 @@ import { applySaved, recordRefusal, unsettledNote } from "./apply-root.ts";
 import { planAll, resultsOf } from "./plan-all.ts";
 import { type JudgedPlan, planRoot, type RootRun } from "./plan-root.ts";
 import { failedResult, type PlanFlag, type RootsOptions, type RootsRunner, withRunner } from "./runner.ts";
+import { onceRecorded } from "./warnings.ts";
 
 export type ApplyRootsOptions = RootsOptions & {
   /** Called once with all the plans. It is called again, with its plan alone, for a root that was `waiting`. */
@@ -79,6 +82,13 @@ async function applyRoot(applier: Applier, root: Root, shown: RootRun, isStale: 
         ? await planRoot(applier, root, flags, shown.result.deferred ? ["-allow-deferral"] : [])
         : shown;
     if (plan && result.status === "refused") await recordRefusal(applier, root, plan);
+    if (plan && result.status === "unchanged") {
+      const failed = await applySaved(applier, root, plan).then(
+        () => undefined,
+        (caught) => failedResult(applier, root, caught),
+      );
+      return failed ? afterRounds(applied, failed) : (applied ?? onceRecorded(result));
+    }
     if (result.status === "unchanged" && applied) return applied;
     if (!plan || result.status !== "planned") return afterRounds(applied, result);
     const objection = plan === shown.plan ? undefined : await objectionTo(applier, shown, result, plan);
@@ -96,7 +106,7 @@ async function applyRoot(applier: Applier, root: Root, shown: RootRun, isStale: 
       const note = `Some of its changes may have been made.\n\n${failedResult(applier, root, caught).note}`;
       return afterRounds(applied, { ...result, status: "failed", note });
     }
-    applied = afterRounds(applied, { ...result, status: "applied" });
+    applied = afterRounds(applied, { ...onceRecorded(result), status: "applied" });
     if (!result.deferred) {
       const note = applier.options.verify ? await unsettledNote(applier, root, plan) : undefined;
       return note === undefined ? applied : { ...applied, status: "unsettled", note };
@@ -118,7 +128,7 @@ async function applyInOrder(applier: Applier, shown: readonly RootRun[]): Promis
     // What a root reads is still there when it is destroyed, so that plan stays good.
     const isStale =
       first.result.status === "waiting" || (applier.command === "apply" && after.some((one) => changed.has(one)));
-    const isIdle = first.result.status === "unchanged" && !(isStale && first.plan);
+    const isIdle = first.result.status === "unchanged" && (!first.plan || applier.command === "destroy");
     const { result } = isIdle
       ? first
       : await applier.limited(root, async () => ({ result: await applyRoot(applier, root, first, isStale) }));

@@ -21,13 +21,16 @@ export const recordRefusal = (runner: RootsRunner, root: Root, plan: JudgedPlan)
 export async function applySaved(runner: RootsRunner, root: Root, plan: JudgedPlan): Promise<void> {
   const { engine, options } = runner;
   const log = new AuditLog(engine.siteOf(root));
-  if (!plan.own) return log.around(eventOf(runner, plan, "apply"), () => engine.apply(root, []));
+  // No plan holds an ephemeral variable, so its apply needs the files again.
+  const hasEphemeral = [...(plan.outline?.root.module.variables.values() ?? [])].some(({ ephemeral }) => ephemeral);
+  if (!plan.own) return log.around(eventOf(runner, plan, "apply"), () => engine.apply(root, [], { hasEphemeral }));
   // That run knows of neither the base nor the contract, so it cannot say which of their findings were waived.
   if (plan.report.findings.some(({ waived }) => waived)) await log.record(eventOf(runner, plan, "guard"), "passed");
   const { incident, allow = [] } = options;
   await engine.apply(
     root,
     incident === undefined ? [] : [`-incident=${incident}`, ...allow.map((one) => `-allow=${one}`)],
+    { hasEphemeral },
   );
 }
 
@@ -42,7 +45,7 @@ export async function unsettledNote(runner: RootsRunner, root: Root, plan: Judge
   const flags = flagWords([...kept, ...dependents.map((value) => ({ name: "only", value }))]);
   let left: ReturnType<typeof shownChanges>;
   try {
-    const hasChanges = await engine.plan(root, command === "destroy" ? [...flags, "-destroy"] : flags);
+    const { hasChanges } = await engine.plan(root, command === "destroy" ? [...flags, "-destroy"] : flags);
     left = hasChanges ? shownChanges(await readSavedPlan(runner, root)) : { changes: [] };
   } catch (caught) {
     const { note } = failedResult(runner, root, caught);

@@ -6,6 +6,7 @@ import type { RootSelection } from "../selection.ts";
 import { readSavedPlan } from "./plan-root.ts";
 import { type RootsOptions, type RootsRunner, withRunner } from "./runner.ts";
 import { shownDrift } from "./shown-changes.ts";
+import { shownWarnings } from "./warnings.ts";
 
 type Options = RootsOptions & { readonly upgrade?: boolean | undefined };
 
@@ -44,7 +45,9 @@ export const testRoots = inEachRoot("test", async ({ engine }, root) => {
 
 export const driftOfRoots = inEachRoot("drift", async (runner, root) => {
   await runner.engine.init(root);
-  await runner.engine.plan(root, ["-refresh-only", "-lock=false"]);
-  const changes = shownDrift(await readSavedPlan(runner, root));
-  return { name: root.name, status: changes.length > 0 ? "drifted" : "unchanged", changes, findings: [] };
+  const { printed } = await runner.engine.plan(root, ["-refresh-only", "-lock=false"]);
+  const report = await readSavedPlan(runner, root);
+  const changes = shownDrift(report);
+  const warnings = shownWarnings(report.own ? (report.own.warnings ?? []) : printed, report);
+  return { name: root.name, status: changes.length > 0 ? "drifted" : "unchanged", changes, warnings, findings: [] };
 });

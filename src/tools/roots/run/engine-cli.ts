@@ -5,6 +5,7 @@ import { failure } from "../../../base/diagnostic.ts";
 import { isEncryptedByOpenTofu, isEncryptedPlan, openPlanFile } from "../../../core/engine/plan-files.ts";
 import { isPlanFile } from "../../../core/plan/file.ts";
 import type { Plan } from "../../../core/plan/plan.ts";
+import type { RootWarning } from "../../../formats/roots-results.ts";
 import { readCliConfig } from "../../../install/cli-config.ts";
 import type { Checkout } from "../../../system/checkout.ts";
 import { dataDir, type Site } from "../../../system/environment.ts";
@@ -15,6 +16,7 @@ import { normalizePlanJson } from "../../guard/read-plan.ts";
 import { withRemoteSecrets } from "../../guard/remote-secrets.ts";
 import type { Root } from "../repository.ts";
 import { refuseUnit } from "../terragrunt.ts";
+import { printedWarnings } from "./warnings.ts";
 
 export type EngineOptions = {
   /** The program and any arguments that come before the command. */
@@ -91,10 +93,15 @@ export class EngineCli {
     await this.#run(root, ["test", ...varFileFlagsOf(this.#checkout, root)]);
   }
 
-  /** Saves a plan, and says whether it has anything to apply. */
-  async plan(root: Root, flags: readonly string[]): Promise<boolean> {
+  /** Saves a plan, and says whether it has changes and which warnings were printed. */
+  async plan(root: Root, flags: readonly string[]): Promise<{ hasChanges: boolean; printed: RootWarning[] }> {
     const args = ["plan", "-input=false", "-detailed-exitcode", `-out=${this.planFileOf(root)}`, ...this.#lockFlags()];
-    return (await this.#run(root, [...args, ...varFileFlagsOf(this.#checkout, root), ...flags], [0, 2])).status === 2;
+    const { status, logged } = await this.#run(
+      root,
+      [...args, ...varFileFlagsOf(this.#checkout, root), ...flags],
+      [0, 2],
+    );
+    return { hasChanges: status === 2, printed: printedWarnings(logged) };
   }
 
   planFileOf(root: Root): string {
@@ -122,12 +129,12 @@ export class EngineCli {
     return /"mode": ?"managed"/.test(stdout);
   }
 
-  async apply(root: Root, flags: readonly string[]): Promise<void> {
+  async apply(root: Root, flags: readonly string[], { hasEphemeral }: { hasEphemeral: boolean }): Promise<void> {
     await this.#run(root, [
       "apply",
       "-input=false",
       ...this.#lockFlags(),
-      ...(await this.#keyFlags(root)),
+      ...(hasEphemeral ? varFileFlagsOf(this.#checkout, root) : await this.#keyFlags(root)),
       ...flags,
       this.planFileOf(root),
     ]);

@@ -12,6 +12,7 @@ import { readSettings } from "../../settings/settings.ts";
 import type { Root } from "../repository.ts";
 import type { PlanFlag, RootsRunner } from "./runner.ts";
 import { shownChanges } from "./shown-changes.ts";
+import { shownWarnings } from "./warnings.ts";
 
 /** A root's saved plan, as guard judged it. */
 export type JudgedPlan = {
@@ -44,10 +45,10 @@ export const flagWords = (flags: readonly PlanFlag[]): string[] => flags.map(({ 
 export async function readSavedPlan(
   { engine, options: { signal } }: RootsRunner,
   root: Root,
-): Promise<GuardReport & Pick<GuardInput, "outline">> {
-  const { input } = await engine.readPlan(root);
+): Promise<GuardReport & Pick<GuardInput, "outline"> & Pick<JudgedPlan, "own">> {
+  const { input, own } = await engine.readPlan(root);
   const report = await guard(input, { ...engine.siteOf(root), signal, settings: DEFAULT_GUARD });
-  return { ...report, outline: input.outline };
+  return { ...report, outline: input.outline, own };
 }
 
 function leftOverNote({ contract }: GuardReport): string | undefined {
@@ -66,7 +67,7 @@ export async function planRoot(
   ownFlags: readonly string[],
 ): Promise<RootRun> {
   const { engine, base, selection, options, command } = runner;
-  const hasChanges = await engine.plan(root, [...flagWords(flags), ...ownFlags]);
+  const { hasChanges, printed } = await engine.plan(root, [...flagWords(flags), ...ownFlags]);
   const { input, own } = await engine.readPlan(root);
   const { unmatched = [] } = own ?? {};
   if (unmatched.length > 0 && flags.some(({ value }) => unmatched.includes(value))) {
@@ -108,6 +109,7 @@ export async function planRoot(
     ...shownChanges(report),
     causes: causes.length > 0 ? causes : undefined,
     deferred: terms.deferred,
+    warnings: shownWarnings(own ? (own.warnings ?? []) : printed, report),
     findings: findings.map(({ rule, level, message, address, at }) => ({
       rule,
       level,

@@ -5,8 +5,9 @@ import { EngineError, errorText } from "../../engines/run-engine.ts";
 import type { Contract } from "../../guard/contract/contract.ts";
 import type { Incident } from "../../guard/waivers.ts";
 import { Base } from "../../settings/base.ts";
+import { deletedResults } from "../deleted.ts";
 import type { Repository, Root } from "../repository.ts";
-import { bareResult, deletedResult, type Results } from "../results.ts";
+import { bareResult, type Results } from "../results.ts";
 import type { RootSelection } from "../selection.ts";
 import { EngineCli, type EngineOptions } from "./engine-cli.ts";
 
@@ -74,7 +75,8 @@ export async function withRunner(
     });
   try {
     const results = await work({ command, repository, selection, options, engine, base, redactors, limited });
-    return { command, roots: [...results, ...selection.deleted.map(deletedResult)] };
+    const deleted = await deletedResults(selection.deleted, { ...options, base, isMerged: command !== "plan" });
+    return { command, roots: [...results, ...deleted] };
   } finally {
     await Promise.all([base?.close(), ...selection.steps.map(({ root }) => engine.discardPlan(root))]);
   }
