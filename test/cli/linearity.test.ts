@@ -57,3 +57,13 @@ for (const [name, workload] of Object.entries({ paired: WORKLOADS.paired, module
     }
   });
 }
+
+test("a map that each instance of a module is given whole costs work in proportion to its size", async () => {
+  const planOf = async (size) => {
+    const directory = scratch(WORKLOADS.map(size).files);
+    await workOf(directory, ["init"]);
+    return workOf(directory, ["plan"]);
+  };
+  const growth = (await planOf(400)) / (await planOf(100));
+  assert.ok(growth > 2 && growth < 5.5, `it grew ${growth.toFixed(1)} times`);
+});

@@ -131,18 +131,15 @@ export class Engine {
     const { basis } = plan;
     requireFinished(plan);
     requireSameWorkspace(this.#options, basis);
-    const loaded = await loadSaved(this.#options, basis, ({ module }) =>
-      givenForSavedPlan(
-        this.#options,
-        module.variables,
-        basis,
-        options.variables ?? [],
-        warningSender(options.onEvent),
-      ),
-    );
-    const variables = rootValues(loaded.root.module.variables, loaded.given());
-    return this.#withPool(options, (pool) =>
-      withSession(this.#storeFor({ backend: basis.backend, loaded }, options), "apply", options, async (session) => {
+    const { variables: given = [], onEvent } = options;
+    return this.#withPool(options, async (pool) => {
+      await startLockedProviders(this.#options, pool, options);
+      const loaded = await loadSaved(this.#options, basis, ({ module }) =>
+        givenForSavedPlan(this.#options, module.variables, basis, given, warningSender(onEvent)),
+      );
+      const variables = rootValues(loaded.root.module.variables, loaded.given());
+      const store = this.#storeFor({ backend: basis.backend, loaded }, options);
+      return withSession(store, "apply", options, async (session) => {
         requireSameState(basis, session.state);
         await loadProviders(this.#options, pool, loaded, session.state, options);
         requireSameProviders(basis, pool);
@@ -151,8 +148,8 @@ export class Engine {
         await requireCheckerApproval(plan, run, session.state);
         await requireUpstreamApplied(this.#options, loaded.encryption, plan);
         return applyWith(this.#options, session, run, plan, options);
-      }),
-    );
+      });
+    });
   }
 
   /** Loads the configuration and the schemas that are needed to show a saved plan. */
