@@ -47,8 +47,12 @@ export function attributeSchema(definition: AttributeDefinition): AttributeSchem
   const { required = false, optional = false, computed = false, sensitive = false, writeOnly = false } = definition;
   const constraint =
     "nested" in definition ? nest(definition.nested.nesting, constraintOf(definition.nested.schema)) : definition.type;
+  const { description, markdown, deprecated, deprecation } = documented(definition);
   return {
-    ...documented(definition),
+    description,
+    markdown,
+    deprecated,
+    deprecation,
     type: withoutOptional(constraint),
     constraint,
     nested: "nested" in definition ? definition.nested : undefined,

@@ -7,7 +7,9 @@ import { scratch, writeFiles } from "../support/scratch.ts";
 import { PLUMB, providers } from "../support/tools.ts";
 
 export const cleanEnv = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(TF|AWS|PLUMB|GITHUB|GITLAB)_/.test(name))),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(TF|AWS|PLUMB|GITHUB|GITLAB|NODE_EXTRA)_/.test(name)),
+  ),
   AWS_EC2_METADATA_DISABLED: "true",
   NO_COLOR: "1",
   ...(providers.installed ? { TF_CLI_CONFIG_FILE: providers.cliConfig } : {}),

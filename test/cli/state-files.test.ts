@@ -60,7 +60,9 @@ test("import and workspace new take a state file", () => {
 test("a state that is too long to hold is written, backed up and made shorter again", () => {
   const here = project(`variable "v" {}\n${thing("a", "count = 9", 'triggers_replace = format("%${var.v}s", "é")')}`);
   const lengthsIn = (name) =>
-    JSON.parse(here.read(name)).resources[0].instances.map(({ attributes }) => attributes.triggers_replace.value.length);
+    JSON.parse(here.read(name)).resources[0].instances.map(
+      ({ attributes }) => attributes.triggers_replace.value.length,
+    );
   here.apply("-var=v=2000000");
   here.apply("-var=v=3");
   expect([lengthsIn("terraform.tfstate.backup"), lengthsIn("terraform.tfstate")]).toEqual([

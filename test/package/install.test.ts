@@ -9,8 +9,10 @@ import { scratch, writeFiles } from "../support/scratch.ts";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const timeout = 300_000;
 
-const run = (cwd, program, ...args) =>
-  execFileSync(program, args, { cwd, env: cleanEnv, encoding: "utf8", stdio: "pipe" });
+// npm may need the machine's own authorities to reach its registry.
+const env = { ...cleanEnv, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+
+const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
 
 /** The tracked files as they now are, so that what is tested need not be committed yet. */
 function copyOfSource() {

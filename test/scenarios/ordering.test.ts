@@ -130,10 +130,13 @@ scenario("N dependents of N resources cost edges in proportion to N", async ({ p
   assert.ok((await edgesAt(200)) <= 4 * (await edgesAt(50)));
 });
 
-scenario("a chain, and a module that depends on another, cost edges in proportion to their blocks", async ({ plan }) => {
-  const blocks = (count, line) => Array.from({ length: count }, (_, at) => thing(`r${at}`, line(at))).join("");
-  const edgesOf = async (files) => (await plan(files)).operations.flatMap(({ after }) => after).length;
-  assert.equal(await edgesOf(blocks(40, (at) => (at > 0 ? `mutable = fake_thing.r${at - 1}.id` : ""))), 39);
-  const calls = 'module "a" { source = "./unit" }\nmodule "b" {\n source = "./unit"\n depends_on = [module.a]\n}';
-  assert.equal(await edgesOf({ "main.tf": calls, "unit/main.tf": blocks(40, () => "") }), 80);
-});
+scenario(
+  "a chain, and a module that depends on another, cost edges in proportion to their blocks",
+  async ({ plan }) => {
+    const blocks = (count, line) => Array.from({ length: count }, (_, at) => thing(`r${at}`, line(at))).join("");
+    const edgesOf = async (files) => (await plan(files)).operations.flatMap(({ after }) => after).length;
+    assert.equal(await edgesOf(blocks(40, (at) => (at > 0 ? `mutable = fake_thing.r${at - 1}.id` : ""))), 39);
+    const calls = 'module "a" { source = "./unit" }\nmodule "b" {\n source = "./unit"\n depends_on = [module.a]\n}';
+    assert.equal(await edgesOf({ "main.tf": calls, "unit/main.tf": blocks(40, () => "") }), 80);
+  },
+);

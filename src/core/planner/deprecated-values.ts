@@ -80,6 +80,7 @@ function warnOfParts(run: Run, node: GraphNode, counts: (resource: ResourceNode)
     const [schema, name] = [schemaOf(run, to), nameAfter(traversal)];
     if (schema && name !== undefined) warnOf(schema, name, traversal);
   }
+  if (!node.edges.some(({ to }) => to.kind === "local" || (to.kind === "resource" && counts(to)))) return;
   for (const traversal of expressionsOf(node).flatMap(passedOn)) {
     for (const resource of wholeResourcesBehind(node, traversal)) {
       const schema = counts(resource) ? schemaOf(run, resource) : undefined;
