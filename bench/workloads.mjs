@@ -263,7 +263,7 @@ export const PHASES = {
     ["plan", `-target=${w.target}`, `-replace=${w.target}`],
     "Plan: 1 to add, 0 to change, 1 to destroy.",
   ],
-  refuse: (w) => [["plan"], `"nmae${w.instances - 1}"`, 1],
+  refuse: (w) => [["plan"], `nmae${w.instances - 1} is not declared`, 1],
   save: (w) => [["plan", "-out=tfplan"], `Plan: ${w.instances} to add`],
   show: (w) => [["show", "tfplan"], `Plan: ${w.instances} to add`],
   "show-json": (w) => [["show", "-json", "tfplan"], `"index":${w.instances - 1}`],
