@@ -25,17 +25,20 @@ if (source === undefined) {
   process.exit(1);
 }
 
-const digest = source.slice("// ".length, source.indexOf("\n"));
-const stem = path.join(dist, `${digest}-${process.version}-${process.arch}`);
-const [cache, seenKinds] = [`${stem}.cache`, `${stem}-kinds.cache`];
-const cachedData = attempt(() => fs.readFileSync(cache));
-const script = new Script(source, { filename: bundle, cachedData });
-
-// The cache holds the functions that runs have called, so each new kind of run adds to it. Values are no part of a kind.
+// A cache holds the functions that runs have called, and takes longer to read as it grows. So the commands that do much
+// have their own, and each new kind of run adds to it. Values are no part of a kind.
 const words = process.argv.slice(2);
 const command = words.find((word) => !word.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
 const flags = new Set(words.flatMap((word) => /^--?[a-z-]+/.exec(word) ?? []));
 const kind = JSON.stringify([command, [...flags].sort(), fs.existsSync(".terraform.lock.hcl")]);
+const family = ["plan", "apply", "destroy", "roots"].includes(command) ? command : "other";
+
+const digest = source.slice("// ".length, source.indexOf("\n"));
+const stem = path.join(dist, `${digest}-${process.version}-${process.arch}-${family}`);
+const [cache, seenKinds] = [`${stem}.cache`, `${stem}-kinds.cache`];
+const cachedData = attempt(() => fs.readFileSync(cache));
+const script = new Script(source, { filename: bundle, cachedData });
+
 const isSound = cachedData !== undefined && !script.cachedDataRejected;
 const isNew = !isSound || !attempt(() => fs.readFileSync(seenKinds, "utf8"))?.includes(kind);
 const fillsCache = isNew && attempt(() => fs.accessSync(dist, fs.constants.W_OK) ?? true);
