@@ -24,11 +24,13 @@ function* chunksOf(state: State): Generator<Buffer> {
 export function textOf(state: State): StateText {
   const hash = createHash("sha256");
   let held: Buffer[] | undefined = [];
-  let length = 0;
+  let [length, longest] = [0, 0];
   for (const chunk of chunksOf(state)) {
     hash.update(chunk);
     length += chunk.length;
-    if (length > MOST_HELD_BYTES) held = undefined;
+    // One resource is one piece, so a chunk that long had to fit in memory anyway.
+    longest = Math.max(longest, chunk.length);
+    if (length > MOST_HELD_BYTES + longest) held = undefined;
     held?.push(chunk);
   }
   const chunks = (): Iterable<Buffer> => held ?? chunksOf(state);

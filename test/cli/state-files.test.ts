@@ -58,15 +58,12 @@ test("import and workspace new take a state file", () => {
 });
 
 test("a state that is too long to hold is written, backed up and made shorter again", () => {
-  const here = project(`variable "v" {}\n${thing("a", "count = 9", 'triggers_replace = format("%${var.v}s", "é")')}`);
+  const blocks = Array.from({ length: 10 }, (_, at) => thing(`r${at}`, 'triggers_replace = format("%${var.v}s", "é")'));
+  const here = project(`variable "v" {}\n${blocks.join("")}`);
   const lengthsIn = (name) =>
-    JSON.parse(here.read(name)).resources[0].instances.map(
-      ({ attributes }) => attributes.triggers_replace.value.length,
-    );
+    JSON.parse(here.read(name)).resources.map(({ instances }) => instances[0].attributes.triggers_replace.value.length);
   here.apply("-var=v=2000000");
   here.apply("-var=v=3");
-  expect([lengthsIn("terraform.tfstate.backup"), lengthsIn("terraform.tfstate")]).toEqual([
-    Array(9).fill(2_000_000),
-    Array(9).fill(3),
-  ]);
+  expect(lengthsIn("terraform.tfstate.backup")).toEqual(Array(10).fill(2_000_000));
+  expect(lengthsIn("terraform.tfstate")).toEqual(Array(10).fill(3));
 });

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import type { Environment } from "../../system/environment.ts";
 import { describeEnd, type Program, startProgram } from "../../system/process.ts";
+import { isLargeProvider } from "./memory/memory.ts";
 import type { PluginOptions } from "./options.ts";
 import { logSettings, type PluginOutput, pluginOutput } from "./output.ts";
 
@@ -13,8 +14,8 @@ const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca
 const MAX_SOCKET_PARENT_BYTES = 60;
 const MAX_HANDSHAKE_LENGTH = 1 << 16;
 
-/** Go's default is 100. At 400 a large provider needs about 40% less CPU, and a small one about 10%. */
-const HEAP_GROWTH = "400";
+/** Go's default is 100. At 400 a large provider needs about 40% less CPU, but a small one gains little past 200. */
+const heapGrowthFor = (executable: string): string => (isLargeProvider(executable) ? "400" : "200");
 
 /**
  * Makes the directory for a provider's socket. Its mode, 0700, is all that keeps other users from calling the provider.
@@ -57,7 +58,7 @@ export class PluginProcess {
     const socketDirectory = makeSocketDirectory(options.env);
     const executable = resolve(options.directory, options.executable);
     const env = {
-      GOGC: HEAP_GROWTH,
+      GOGC: heapGrowthFor(executable),
       ...logSettings(options),
       ...options.env,
       TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,

@@ -6,7 +6,7 @@ import { namesIn, shapingVariables, showsItsNames } from "./variables.ts";
 
 const LARGE_PROVIDER_BYTES = 100 * 2 ** 20;
 
-const isLargeProvider = (executable: string): boolean =>
+export const isLargeProvider = (executable: string): boolean =>
   (statSync(executable, { throwIfNoEntry: false })?.size ?? 0) > LARGE_PROVIDER_BYTES;
 
 /** What one build of a provider has answered, in earlier runs with the same values of the variables that it can read. */
