@@ -1,4 +1,4 @@
-// Builds dist/: the command line as plumb.cjs, which bin/plumb loads, the parts of its HTML page, and the library.
+// Builds dist/: the command line as plumb.cjs, which bin/plumb.cjs loads, the parts of its HTML page, and the library.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
@@ -23,9 +23,9 @@ function write(name, text) {
 async function buildCommandLine() {
   const { text, packages } = await bundle("src/cli/main.ts", { ...FOR_PACKAGE, plugins: [loadsNodeLazily] });
   write("NOTICES", noticesOf(packages));
-  // bin/plumb names its code cache after this first line, and so need not hash the bundle at every start.
+  // bin/plumb.cjs names its code cache after this first line, and so need not hash the bundle at every start.
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);
-  // As a module it runs itself. As a script it gives a function, which bin/plumb would have to copy the text to make.
+  // As a module it runs itself. As a script it gives a function, which the loader would have to copy the text to make.
   const start = '((run) => (typeof require === "function" ? run(require, __filename, __dirname) : run))';
   write("plumb.cjs", `// ${digest}\n${start}((function (require, __filename, __dirname) {${text}\n}));\n`);
   for (const name of readdirSync(dist)) {

@@ -109,3 +109,9 @@ export function present<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`${what} is missing`);
   return value;
 }
+
+/** A list for the detail of a diagnostic, one indented line each. Those past `most` are only counted. */
+export const listed = (lines: readonly string[], most = 10): string =>
+  [...lines.slice(0, most), ...(lines.length > most ? [`and ${lines.length - most} more`] : [])]
+    .map((line) => `  ${line}`)
+    .join("\n");

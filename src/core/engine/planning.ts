@@ -187,9 +187,9 @@ async function planOnce(
   const planned = { plan, configuration: run.configuration, schemas: pool, cipher: () => loaded.encryption("plan") };
   learnSecretsOf(plan, redactor);
   if (errors.length > 0) throw new IncompletePlan(errors, planned);
-  if (!options.precedesApply) unrecordedDestroySettings(state, plan).forEach(run.warn);
   if (options.precedesApply)
     pool.startForApply(plan.changes.flatMap(({ action, provider }) => (action === "no-op" ? [] : provider.source)));
+  else unrecordedDestroySettings(state, plan).forEach(run.warn);
   stopwatch?.lap("refresh and plan");
   await requireCheckerApproval(plan, run, state, request);
   stopwatch?.lap("check the plan");

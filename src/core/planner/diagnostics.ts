@@ -1,4 +1,4 @@
-import { type Diagnostic, error, warning } from "../../base/diagnostic.ts";
+import { type Diagnostic, error, listed, warning } from "../../base/diagnostic.ts";
 import { nearest } from "../../base/suggestion.ts";
 import { type Address, ancestorAt, resourceId } from "../../language/addresses/address.ts";
 import { matchesAddress } from "../../language/addresses/match.ts";
@@ -7,13 +7,6 @@ import type { State } from "../../state/state.ts";
 import { type Change, forgets, hasEffect, type ImportOutcome, type Omission, type Plan } from "../plan/plan.ts";
 import type { PlanRequest } from "../plan/request.ts";
 import type { Moves } from "./moves.ts";
-
-const MOST_LISTED = 10;
-
-const listed = (lines: readonly string[]): string =>
-  [...lines.slice(0, MOST_LISTED), ...(lines.length > MOST_LISTED ? [`and ${lines.length - MOST_LISTED} more`] : [])]
-    .map((line) => `  ${line}`)
-    .join("\n");
 
 export const quotedFlag = (flag: string, id: string): string =>
   id.includes('"') ? `${flag}='${id}'` : `${flag}="${id}"`;

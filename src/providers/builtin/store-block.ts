@@ -1,10 +1,10 @@
 // The `store` block of terraform_data keeps a write-only input in the state, as `output` or as `sensitive_output`.
 // Without a `version` it follows the input. With one it takes the input again only when the version changes.
 import { identical } from "../../language/values/equality.ts";
-import { partAt } from "../../language/values/path.ts";
 import { boolType, dynamicType } from "../../language/values/type.ts";
 import { nullValue, objectValue, unknownValue, type Value } from "../../language/values/value.ts";
 import { attributeSchema, blockSchema, nestedBlock } from "../define-schema.ts";
+import { partOf } from "../rules/walk.ts";
 
 export const STORE_OUTPUTS = ["output", "sensitive_output"] as const;
 
@@ -22,18 +22,16 @@ export const storeBlock = nestedBlock({
   }),
 });
 
-export const fieldOf = (object: Value, name: string): Value => partAt(object, name) ?? nullValue();
-
 export const withFields = (object: Value, fields: Readonly<Record<string, Value>>): Value =>
   objectValue(object.kind === "mapping" ? new Map([...object.entries, ...Object.entries(fields)]) : []);
 
 function mayBeSet(store: Value, name: "sensitive" | "replace"): boolean {
-  const flag = fieldOf(store, name);
+  const flag = partOf(store, name);
   return flag.kind === "unknown" || (flag.kind === "bool" && flag.value);
 }
 
 function holding(store: Value, value: Value): Value {
-  if (!fieldOf(store, "sensitive").whollyKnown)
+  if (!partOf(store, "sensitive").whollyKnown)
     return withFields(store, { output: unknownValue(dynamicType), sensitive_output: unknownValue(dynamicType) });
   const [output, sensitive_output] = mayBeSet(store, "sensitive") ? [nullValue(), value] : [value, nullValue()];
   return withFields(store, { output, sensitive_output });
@@ -45,9 +43,9 @@ const isSame = (a: Value, b: Value): boolean =>
 /** `prior` is null for a new object. A new value is unknown until the apply, since no plan may hold the input. */
 export function planStore(prior: Value, proposed: Value, config: Value): Value {
   if (proposed.kind !== "mapping") return proposed;
-  const [input, version] = [fieldOf(config, "input"), fieldOf(proposed, "version")];
-  const held = fieldOf(prior, mayBeSet(prior, "sensitive") ? "sensitive_output" : "output");
-  const stays = version.kind === "null" ? isSame(held, input) : isSame(fieldOf(prior, "version"), version);
+  const [input, version] = [partOf(config, "input"), partOf(proposed, "version")];
+  const held = partOf(prior, mayBeSet(prior, "sensitive") ? "sensitive_output" : "output");
+  const stays = version.kind === "null" ? isSame(held, input) : isSame(partOf(prior, "version"), version);
   // A version that is not known yet may turn out to keep the old value, whose type may be another.
   const type = version.whollyKnown ? input.type : dynamicType;
   return holding(proposed, prior.kind !== "null" && stays ? held : unknownValue(type));
@@ -56,8 +54,8 @@ export function planStore(prior: Value, proposed: Value, config: Value): Value {
 /** The outputs whose change replaces the object. */
 export const replacingOutputs = (prior: Value, planned: Value): string[] =>
   mayBeSet(planned, "replace")
-    ? STORE_OUTPUTS.filter((name) => !isSame(fieldOf(prior, name), fieldOf(planned, name)))
+    ? STORE_OUTPUTS.filter((name) => !isSame(partOf(prior, name), partOf(planned, name)))
     : [];
 
 export const applyStore = (planned: Value, config: Value): Value =>
-  planned.whollyKnown ? planned : holding(planned, fieldOf(config, "input"));
+  planned.whollyKnown ? planned : holding(planned, partOf(config, "input"));

@@ -9,16 +9,9 @@ import { dynamicType, stringType } from "../../language/values/type.ts";
 import { type Revealed, reveal, stringValue, unknownValue, type Value } from "../../language/values/value.ts";
 import { attributeSchema, blockSchema } from "../define-schema.ts";
 import { emptyObject } from "../rules/objects.ts";
+import { partOf } from "../rules/walk.ts";
 import type { BlockSchema, ResourceSchema } from "../schema.ts";
-import {
-  applyStore,
-  fieldOf,
-  planStore,
-  replacingOutputs,
-  STORE_OUTPUTS,
-  storeBlock,
-  withFields,
-} from "./store-block.ts";
+import { applyStore, planStore, replacingOutputs, STORE_OUTPUTS, storeBlock, withFields } from "./store-block.ts";
 
 export const dataSchemaOf = (hasStore: boolean): ResourceSchema => ({
   version: 0,
@@ -47,7 +40,7 @@ export const readOnlyPathIn = (config: Value): Path | undefined =>
 
 /** Leaves an object alone if it has no `store` block. */
 function withStore(object: Value, change: (store: Value) => Value): Value {
-  const store = fieldOf(object, "store");
+  const store = partOf(object, "store");
   return store.kind === "mapping" ? withFields(object, { store: change(store) }) : object;
 }
 
@@ -57,15 +50,15 @@ export function planData(
   config: Revealed,
 ): { value: Revealed; requiresReplace: readonly Path[] } {
   if (proposed.kind === "null") return { value: proposed, requiresReplace: [] };
-  const differs = (name: string): boolean => !identical(fieldOf(prior, name), fieldOf(proposed, name));
-  const [input, priorStore] = [fieldOf(proposed, "input"), fieldOf(prior, "store")];
-  const planned = withStore(proposed, (store) => planStore(priorStore, store, fieldOf(config, "store")));
+  const differs = (name: string): boolean => !identical(partOf(prior, name), partOf(proposed, name));
+  const [input, priorStore] = [partOf(proposed, "input"), partOf(prior, "store")];
+  const planned = withStore(proposed, (store) => planStore(priorStore, store, partOf(config, "store")));
   const requiresReplace =
     prior.kind === "null"
       ? []
       : [
           ...(differs("triggers_replace") ? [pathOf("triggers_replace")] : []),
-          ...replacingOutputs(priorStore, fieldOf(planned, "store")).map((name) => pathOf("store", name)),
+          ...replacingOutputs(priorStore, partOf(planned, "store")).map((name) => pathOf("store", name)),
         ];
   if (prior.kind === "null" || requiresReplace.length > 0) {
     const output = input.kind === "null" ? input : unknownValue(input.type);
@@ -77,12 +70,12 @@ export function planData(
 
 export function applyData(planned: Revealed, config: Revealed): Revealed {
   if (planned.kind === "null") return planned;
-  const [id, output] = [fieldOf(planned, "id"), fieldOf(planned, "output")];
+  const [id, output] = [partOf(planned, "id"), partOf(planned, "output")];
   const object = withFields(planned, {
     id: id.kind === "unknown" ? stringValue(randomUUID()) : id,
-    output: output.kind === "unknown" ? fieldOf(planned, "input") : output,
+    output: output.kind === "unknown" ? partOf(planned, "input") : output,
   });
-  return reveal(withStore(object, (store) => applyStore(store, fieldOf(config, "store"))));
+  return reveal(withStore(object, (store) => applyStore(store, partOf(config, "store"))));
 }
 
 export const importData = (schema: BlockSchema, id: Value): Revealed => reveal(withFields(emptyObject(schema), { id }));

@@ -1,6 +1,6 @@
 // Writes a `resource` and an `import` block for each object that a query found, so that the next plan imports them all
 // and changes nothing. They are named as Terraform names them: the third object of list.aws_vpc.all[1] is aws_vpc.all_1_2.
-import { diagnosticsOf, failure, present, warning } from "../../../base/diagnostic.ts";
+import { diagnosticsOf, failure, listed, present, warning } from "../../../base/diagnostic.ts";
 import { groupBy } from "../../../base/maps.ts";
 import { isQueryFile } from "../../../config/sources.ts";
 import { type Address, addressOf, blockOf, rootInstance } from "../../../language/addresses/address.ts";
@@ -24,11 +24,6 @@ const MOST_NAMED = 20;
 
 /** `config` is that of the list, whose secrets the object may repeat. */
 type Target = Pick<Listing, "provider" | "config"> & { readonly found: FoundObject; readonly address: Address };
-
-const listed = (ids: readonly string[]): string =>
-  [...ids.slice(0, MOST_NAMED), ...(ids.length > MOST_NAMED ? [`and ${ids.length - MOST_NAMED} more`] : [])]
-    .map((line) => `  ${line}`)
-    .join("\n");
 
 const identityKey = (provider: ProviderRef, type: string, json: string): string =>
   JSON.stringify([providerId(provider), type, Object.entries(JSON.parse(json) ?? {}).sort()]);
@@ -67,7 +62,7 @@ function targetsOf(run: Run, { instances }: State, listings: readonly Listing[])
     }
   }
   if (skipped.size > 0) {
-    const detail = `These objects are in the state already, or were found twice, and get no second address:\n${listed([...skipped])}`;
+    const detail = `These objects are in the state already, or were found twice, and get no second address:\n${listed([...skipped], MOST_NAMED)}`;
     run.warn(warning("objects-are-not-generated-again", detail));
   }
   return targets;
@@ -135,7 +130,7 @@ export async function withImportBlocks(
     Object.values(blocks.get(found) ?? {}).some((text) => /= null # sensitive$/m.test(text)) ? address.id : [],
   );
   if (lacking.length > 0) {
-    const detail = `No secret is written. Before you plan, put a value in place of each "null # sensitive" for:\n${listed(lacking)}`;
+    const detail = `No secret is written. Before you plan, put a value in place of each "null # sensitive" for:\n${listed(lacking, MOST_NAMED)}`;
     run.warn(warning("generated-blocks-lack-secrets", detail));
   }
   return listings.map((listing) => ({

@@ -2,7 +2,6 @@ import { type Failure, failure, warning } from "../../../base/diagnostic.ts";
 import type { Range } from "../../../base/source.ts";
 import type { Address } from "../../../language/addresses/address.ts";
 import type { ProviderRef } from "../../../language/addresses/provider.ts";
-import { partAt } from "../../../language/values/path.ts";
 import { nullValue, objectValue, stringValue, tupleValue, type Value } from "../../../language/values/value.ts";
 import { checkReply, withSecrets } from "../../../providers/lifecycle/problems.ts";
 import type { ResourceClient } from "../../../providers/lifecycle/resource-client.ts";
@@ -10,6 +9,7 @@ import { marked, markedLike } from "../../../providers/lifecycle/stored.ts";
 import { configIn } from "../../../providers/list-schema.ts";
 import type { ListedObject } from "../../../providers/provider.ts";
 import { normalizeLegacy } from "../../../providers/rules/objects.ts";
+import { partOf } from "../../../providers/rules/walk.ts";
 import type { ResourceSchema } from "../../../providers/schema.ts";
 import { CopyFinder } from "../../../secrets/copies.ts";
 import { secretTexts } from "../../../secrets/search.ts";
@@ -44,11 +44,9 @@ export type ListOptions = {
   onStart(call: ListCall): void;
 };
 
-const fieldOf = (block: Value, name: string): Value => partAt(block, name) ?? nullValue();
-
 /** Undefined if the block sets none. */
 function limitIn(block: Value, { diagnosticContext }: ResourceClient): number | undefined {
-  const limit = fieldOf(block, "limit");
+  const limit = partOf(block, "limit");
   if (limit.kind !== "number") return undefined;
   if (typeof limit.value === "number" && Number.isSafeInteger(limit.value) && limit.value >= 0) return limit.value;
   const at = diagnosticContext.locate([{ attribute: "limit" }]);
@@ -81,11 +79,7 @@ export async function runList(
   return scope.limited(address, async () => {
     const block = marked(schema.block, await validConfig(scope, instance, client));
     if (!block.whollyKnown) throw notKnown(`The arguments of ${address.id} use`, node.at);
-    const [config, limit, flag] = [
-      fieldOf(block, "config"),
-      limitIn(block, client),
-      fieldOf(block, "include_resource"),
-    ];
+    const [config, limit, flag] = [partOf(block, "config"), limitIn(block, client), partOf(block, "include_resource")];
     const includes = flag.kind === "bool" && flag.value;
     const request = {
       type,

@@ -2,11 +2,9 @@ import type { CheckInstanceJson, CheckJson } from "../../../formats/state.ts";
 import { parseAddress } from "../../../language/addresses/parse.ts";
 import { compareText } from "../../../language/values/text.ts";
 import type { CheckResult } from "../../../state/state.ts";
-/** Splits an id such as `module.app[0].var.size` into its module, if it has one, and its name. */ import {
-  storedMode,
-  unlessEmpty,
-} from "./values.ts";
+import { storedMode, unlessEmpty } from "./values.ts";
 
+/** Splits an id such as `module.app[0].var.size` into its module, if it has one, and its name. */
 function splitNamed(id: string): { readonly module: string | undefined; readonly name: string | undefined } {
   const parts = id.split(".");
   return { module: parts.slice(0, -2).join(".") || undefined, name: parts.at(-1) };
