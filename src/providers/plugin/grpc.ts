@@ -1,5 +1,7 @@
-import http2 from "node:http2";
 import type { Duplex } from "node:stream";
+import { getOrCreate } from "../../base/maps.ts";
+import { Http2Client } from "./http2/client.ts";
+import { encodeHeaders } from "./http2/hpack.ts";
 
 export const UNIMPLEMENTED = 12;
 
@@ -15,7 +17,6 @@ export class GrpcError extends Error {
 
 const PREFIX_BYTES = 5;
 const MEGABYTE = 2 ** 20;
-const WINDOW_BYTES = 16 * MEGABYTE;
 const MAX_MESSAGE_MEGABYTES = 256;
 
 function framed(message: Uint8Array): Buffer {
@@ -35,7 +36,7 @@ function unframer(receive: (message: Buffer) => void, refuse: (reason: string) =
     chunks.push(chunk);
     held += chunk.length;
     while (held >= needed) {
-      const all = Buffer.concat(chunks);
+      const all = chunk.length === held ? chunk : Buffer.concat(chunks);
       const length = all.readUInt32BE(1);
       if (all[0] !== 0 || length > MAX_MESSAGE_MEGABYTES * MEGABYTE) {
         refuse(`the reply is compressed, or larger than ${MAX_MESSAGE_MEGABYTES} MB`);
@@ -51,32 +52,34 @@ function unframer(receive: (message: Buffer) => void, refuse: (reason: string) =
   };
 }
 
-function statusOf(headers: http2.IncomingHttpHeaders): GrpcError | "ok" | undefined {
-  const status = headers["grpc-status"];
-  if (status === undefined) return undefined;
-  const message = String(headers["grpc-message"] ?? `status ${status}`);
-  const decoded = message.replace(/(?:%[0-9a-f]{2})+/gi, (run) =>
+function statusOf(headers: ReadonlyMap<string, string>): GrpcError | "ok" {
+  const status = headers.get("grpc-status");
+  if (status === "0") return "ok";
+  if (status === undefined) return new GrpcError("the connection ended");
+  const message = (headers.get("grpc-message") ?? `status ${status}`).replace(/(?:%[0-9a-f]{2})+/gi, (run) =>
     Buffer.from(run.replaceAll("%", ""), "hex").toString(),
   );
-  return status === "0" ? "ok" : new GrpcError(decoded, Number(status));
+  return new GrpcError(message, Number(status));
 }
+
+const headersFor = (path: string): Buffer =>
+  encodeHeaders({
+    ":method": "POST",
+    ":scheme": "http",
+    ":authority": "localhost",
+    ":path": path,
+    "content-type": "application/grpc",
+    te: "trailers",
+  });
 
 /** gRPC calls over one HTTP/2 connection. */
 export class GrpcChannel {
-  readonly #session: http2.ClientHttp2Session;
+  readonly #client: Http2Client;
+  readonly #headers = new Map<string, Buffer>();
 
   /** Takes a socket that is already connected. */
   constructor(socket: Duplex) {
-    this.#session = http2.connect("http://localhost", {
-      createConnection: () => socket,
-      settings: { initialWindowSize: WINDOW_BYTES },
-      maxSessionMemory: 4 * MAX_MESSAGE_MEGABYTES,
-    });
-    this.#session.once("connect", () => {
-      if (!this.#session.destroyed) this.#session.setLocalWindowSize(WINDOW_BYTES);
-    });
-    // Each call in flight hears of a broken connection through its own stream.
-    this.#session.on("error", () => {});
+    this.#client = new Http2Client(socket);
   }
 
   async call(path: string, request: Uint8Array): Promise<Buffer> {
@@ -89,34 +92,27 @@ export class GrpcChannel {
   /** Once `enough` is aborted the call is cancelled, and counts as complete. */
   stream(path: string, request: Uint8Array, receive: (message: Buffer) => void, enough?: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
-      let outcome: GrpcError | "ok" | undefined;
-      const lost = (): GrpcError => new GrpcError("the connection ended");
-      if (this.#session.destroyed || this.#session.closed) throw lost();
-      const stream = this.#session.request({
-        ":method": "POST",
-        ":path": path,
-        "content-type": "application/grpc",
-        te: "trailers",
+      const cancel = this.#client.send({
+        headers: getOrCreate(this.#headers, path, () => headersFor(path)),
+        body: framed(request),
+        onData: unframer(receive, (reason) => {
+          reject(new GrpcError(reason, 0));
+          cancel();
+        }),
+        onEnd(headers) {
+          const outcome = statusOf(headers);
+          if (outcome === "ok") resolve();
+          else reject(outcome);
+        },
       });
-      const noteStatus = (headers: http2.IncomingHttpHeaders): void => {
-        outcome ??= statusOf(headers);
-      };
-      const refuse = (reason: string): void => {
-        outcome = new GrpcError(reason, 0);
-        stream.destroy();
-      };
       enough?.addEventListener("abort", () => {
-        outcome ??= "ok";
-        stream.close(http2.constants.NGHTTP2_CANCEL);
+        resolve();
+        cancel();
       });
-      stream.on("response", noteStatus).on("trailers", noteStatus).on("data", unframer(receive, refuse));
-      stream.on("error", () => {});
-      stream.on("close", () => (outcome === "ok" ? resolve() : reject(outcome ?? lost())));
-      stream.end(framed(request));
     });
   }
 
   close(): void {
-    this.#session.destroy();
+    this.#client.close();
   }
 }
