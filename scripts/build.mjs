@@ -4,7 +4,8 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { bundle, dist, FOR_NODE, loadsNodeLazily, noticesOf, root } from "./bundle.mjs";
+import { bundle, dist, FOR_NODE, noticesOf, root } from "./bundle.mjs";
+import { bundleLazily } from "./bundle-lazily.mjs";
 
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
@@ -21,7 +22,7 @@ function write(name, text) {
 }
 
 async function buildCommandLine() {
-  const { text, packages } = await bundle("src/cli/main.ts", { ...FOR_PACKAGE, plugins: [loadsNodeLazily] });
+  const { text, packages } = await bundleLazily("src/cli/main.ts", FOR_PACKAGE.external);
   write("NOTICES", noticesOf(packages));
   // bin/plumb.cjs names its code cache after this first line, and so need not hash the bundle at every start.
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 16);

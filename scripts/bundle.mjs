@@ -17,14 +17,15 @@ export const FOR_NODE = {
   banner: { js: '"use strict";\nconst importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
 };
 
+/** The folders of the packages that these files are in. */
+export const packagesOf = (paths) =>
+  [...new Set(paths.flatMap((path) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(path) ?? []))].sort();
+
 /** Gives the bundle's text, and the folder of each package that has code in it. */
 export async function bundle(entry, options) {
   const common = { absWorkingDir: root, entryPoints: [entry], bundle: true, write: false, metafile: true };
   const { outputFiles, metafile } = await build({ ...common, ...options }).catch(() => process.exit(1));
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
-  );
-  return { text: outputFiles[0].text, packages: [...new Set(folders)].sort() };
+  return { text: outputFiles[0].text, packages: packagesOf(Object.keys(metafile.inputs)) };
 }
 
 /** A few packages keep their licence in their README. */
@@ -50,19 +51,3 @@ export function noticesOf(packages) {
 }
 
 export const notice = (title, text) => `${"=".repeat(80)}\n${title}\n\n${text}\n\n`;
-
-/** Many runs never start a program or open a socket, and these parts of Node take 10 ms to load. */
-export const loadsNodeLazily = {
-  name: "lazy-node",
-  setup(build) {
-    build.onResolve({ filter: /^node:(child_process|net|stream.*|tty|zlib)$/ }, ({ path, namespace }) =>
-      namespace === "lazy" ? { path, external: true } : { path, namespace: "lazy" },
-    );
-    build.onLoad({ filter: /./, namespace: "lazy" }, async ({ path }) => {
-      const getters = Object.keys((await import(path)).default).map(
-        (name) => `get ${name}() { return require("${path}").${name}; }`,
-      );
-      return { contents: `module.exports = { ${getters.join(", ")} };` };
-    });
-  },
-};

@@ -3,93 +3,12 @@ import { didYouMean } from "../base/suggestion.ts";
 import { extraArguments } from "../config/extra-arguments.ts";
 import { printDiagnostic } from "../views/diagnostics.ts";
 import { type CliProcess, type Command, styleOf } from "./command.ts";
-import { applyCommand, destroyCommand, refreshCommand } from "./commands/apply.ts";
-import { canaryCommand } from "./commands/canary.ts";
-import { compareCommand, rootsCompareCommand } from "./commands/compare.ts";
-import { completionCommand } from "./commands/completion.ts";
-import { consoleCommand } from "./commands/console.ts";
-import { driftCommand } from "./commands/drift.ts";
-import { fmtCommand } from "./commands/fmt.ts";
-import { graphCommand } from "./commands/graph.ts";
-import { guardCommand } from "./commands/guard.ts";
-import { importCommand } from "./commands/import.ts";
-import { getCommand, initCommand, providersLockCommand, providersMirrorCommand } from "./commands/init.ts";
-import { loginCommand, logoutCommand } from "./commands/login.ts";
-import { metadataFunctionsCommand, modulesCommand } from "./commands/metadata.ts";
-import { outputCommand } from "./commands/output.ts";
+import { COMMANDS } from "./commands/all.ts";
+import { applyCommand } from "./commands/apply.ts";
 import { planCommand } from "./commands/plan.ts";
-import { providersCommand, providersSchemaCommand } from "./commands/providers.ts";
-import { queryCommand } from "./commands/query.ts";
-import { forceUnlockCommand, stateRecoverCommand } from "./commands/recovery.ts";
-import { rootsAffectedCommand, rootsAuditCommand, rootsListCommand } from "./commands/roots.ts";
-import { rootsReportCommand } from "./commands/roots-report.ts";
-import { rootsRunCommands } from "./commands/roots-run.ts";
-import { serveRunTaskCommand } from "./commands/serve.ts";
-import { showCommand } from "./commands/show.ts";
-import { stateIdentitiesCommand, stateListCommand, statePullCommand, stateShowCommand } from "./commands/state.ts";
-import { stateEditCommands, taintCommand, untaintCommand } from "./commands/state-edits.ts";
-import { stateHistoryCommands } from "./commands/state-history.ts";
-import { stateTransferCommand } from "./commands/state-transfer.ts";
-import { testCommand } from "./commands/test.ts";
-import { validateCommand } from "./commands/validate.ts";
-import { versionCommand } from "./commands/version.ts";
-import { whyCommand } from "./commands/why.ts";
-import { workspaceCommands } from "./commands/workspace.ts";
 import { COMPLETION_REQUEST, completions } from "./completion/answer.ts";
 import { systemReason } from "./files.ts";
 import { commandHelp, overview } from "./help.ts";
-
-const COMMANDS: readonly Command[] = [
-  initCommand,
-  validateCommand,
-  planCommand,
-  applyCommand,
-  destroyCommand,
-  whyCommand,
-  guardCommand,
-  driftCommand,
-  testCommand,
-  canaryCommand,
-  compareCommand,
-  serveRunTaskCommand,
-  rootsListCommand,
-  rootsAffectedCommand,
-  ...rootsRunCommands,
-  rootsCompareCommand,
-  rootsReportCommand,
-  rootsAuditCommand,
-  showCommand,
-  graphCommand,
-  outputCommand,
-  stateListCommand,
-  stateIdentitiesCommand,
-  stateShowCommand,
-  statePullCommand,
-  ...stateEditCommands,
-  stateTransferCommand,
-  ...stateHistoryCommands,
-  stateRecoverCommand,
-  forceUnlockCommand,
-  consoleCommand,
-  fmtCommand,
-  importCommand,
-  queryCommand,
-  refreshCommand,
-  taintCommand,
-  untaintCommand,
-  ...workspaceCommands,
-  providersCommand,
-  providersSchemaCommand,
-  providersLockCommand,
-  providersMirrorCommand,
-  getCommand,
-  modulesCommand,
-  metadataFunctionsCommand,
-  loginCommand,
-  logoutCommand,
-  completionCommand,
-  versionCommand,
-];
 
 /** Commands of Terraform and OpenTofu that plumb refuses by name. */
 const UNSUPPORTED_COMMANDS = ["stacks"];
@@ -99,7 +18,11 @@ const ALIASES = new Map(
   Object.entries({ "state ls": "state list", "state move": "state mv", "state remove": "state rm" }),
 );
 
-const isGroup = (word: string): boolean => COMMANDS.some(({ name }) => name.startsWith(`${word} `));
+/** Most runs are of these two commands, which start sooner if the others are not loaded. */
+const candidatesFor = (word: string): readonly Command[] =>
+  word === "plan" ? [planCommand] : word === "apply" ? [applyCommand] : COMMANDS;
+
+const isGroup = (word: string): boolean => candidatesFor(word).some(({ name }) => name.startsWith(`${word} `));
 
 const isHelp = (word: string): boolean => /^--?(h|help)$/.test(word);
 
@@ -154,7 +77,7 @@ export async function dispatch(
     const hasSubcommand = isGroup(words[0] ?? "") && /^[^-]/.test(words[1] ?? "");
     const typed = words.splice(0, hasSubcommand ? 2 : 1).join(" ");
     const name = ALIASES.get(typed) ?? typed;
-    const command = COMMANDS.find((candidate) => candidate.name === name);
+    const command = candidatesFor(name).find((candidate) => candidate.name === name);
     if (name === "" || (!command && isGroup(name))) {
       (wantsHelp ? terminal.out : terminal.err)(overview(COMMANDS.filter((one) => one.name.startsWith(name))));
       return wantsHelp ? 0 : name === "" ? 127 : 1;

@@ -26,18 +26,19 @@ export type BackendConfiguration = {
   readonly at?: Range | undefined;
 };
 
+/** Each is loaded only if it is used. */
 const KINDS = new Map(
   Object.entries({
-    local: localBackend,
-    s3: s3Backend,
-    azurerm: azureBackend,
-    gcs: gcsBackend,
-    pg: pgBackend,
-    http: httpBackend,
-    consul: consulBackend,
-    kubernetes: kubernetesBackend,
-    remote: remoteBackend,
-    cloud: cloudBackend,
+    local: () => localBackend,
+    s3: () => s3Backend,
+    azurerm: () => azureBackend,
+    gcs: () => gcsBackend,
+    pg: () => pgBackend,
+    http: () => httpBackend,
+    consul: () => consulBackend,
+    kubernetes: () => kubernetesBackend,
+    remote: () => remoteBackend,
+    cloud: () => cloudBackend,
   }),
 );
 
@@ -51,13 +52,13 @@ export function requireKnownBackendType(backend: Pick<BackendConfiguration, "typ
 
 function kindOf({ type, at }: Pick<BackendConfiguration, "type" | "at">): BackendKind {
   const kind = KINDS.get(type);
-  if (kind) return kind;
+  if (kind) return kind();
   const known = [...KINDS.keys()].map((name) => `"${name}"`).join(", ");
   throw failure("unsupported-backend-type", `The "${type}" backend is not one that plumb has. It has ${known}.`, at);
 }
 
 /** The settings of a backend that are written as blocks. */
-export const blockSettings = (type: string): readonly string[] => KINDS.get(type)?.blocks ?? [];
+export const blockSettings = (type: string): readonly string[] => KINDS.get(type)?.().blocks ?? [];
 
 /** An object with every setting of the backend, converted to its type, and null where it is not set. */
 export const completeSettings = (configuration: BackendConfiguration): Revealed =>
