@@ -12,6 +12,10 @@ const INNER = /^src\/(base|language|config|secrets|providers|core\/(scope|planne
 const SELDOM =
   /^src\/(base\/diagnostic-codes|language\/functions|providers\/plugin|core\/plan\/(codec|json|file)|state\/(backends|editing|encryption|journal))/;
 
+/** No export is ever assigned again, so none needs the getter that it is given. */
+const EXPORT_GETTER =
+  /^Object\.defineProperty\(exports, "([\w$]+)", \{\s*enumerable: true,\s*get: function\(\) \{\s*return ([\w$]+);\s*\}\s*\}\);/gm;
+
 function partOf(id) {
   const path = relative(root, id).replaceAll("\\", "/");
   if (!path.includes("node_modules") && !path.startsWith("src/")) return "inner";
@@ -68,7 +72,10 @@ export async function bundleLazily(entry, external) {
       codeSplitting: { groups: [{ name: partOf, debugName: "parts" }], includeDependenciesRecursively: false },
     },
   });
-  const parts = output.map(({ fileName, code }) => `"./${fileName}"(module, exports, require) {\n${code}\n}`);
+  const parts = output.map(
+    ({ fileName, code }) =>
+      `"./${fileName}"(module, exports, require) {\n${code.replace(EXPORT_GETTER, "exports.$1 = $2;")}\n}`,
+  );
   const start = output.find(({ isEntry }) => isEntry).fileName;
   const text = `"use strict";\n(${runParts})({\n${parts.join(",\n")}\n}, "./${start}", require);`;
   return {

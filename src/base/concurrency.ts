@@ -36,13 +36,14 @@ export async function settle<T>(tasks: readonly Promise<T>[]): Promise<{ values:
 export async function forEachConcurrently<Item>(
   width: number,
   items: readonly Item[],
-  work: (item: Item, index: number) => Promise<unknown>,
+  work: (item: Item, index: number) => unknown,
 ): Promise<void> {
-  const [only] = items;
-  if (only !== undefined && items.length === 1) return void (await work(only, 0));
-  const remaining = items.entries();
+  let next = 0;
   const worker = async (): Promise<void> => {
-    for (const [index, item] of remaining) await work(item, index);
+    while (next < items.length) {
+      const result = work(items[next] as Item, next++);
+      if (result instanceof Promise) await result;
+    }
   };
   const { errors } = await settle(Array.from({ length: Math.min(width, items.length) }, worker));
   if (errors.length > 0) throw errors[0];

@@ -9,9 +9,12 @@ export class PriorityQueue<Item> {
   #arrivals = 0;
 
   add(item: Item, priority: number): void {
-    const [heap, entry] = [this.#heap, { item, priority, arrival: this.#arrivals++ }];
+    const heap = this.#heap;
+    const entry = { item, priority, arrival: this.#arrivals++ };
     let at = heap.length;
-    for (let parent = heap[(at - 1) >> 1]; at > 0 && parent && precedes(entry, parent); parent = heap[(at - 1) >> 1]) {
+    while (at > 0) {
+      const parent = heap[(at - 1) >> 1];
+      if (!parent || !precedes(entry, parent)) break;
       heap[at] = parent;
       at = (at - 1) >> 1;
     }
@@ -20,7 +23,7 @@ export class PriorityQueue<Item> {
 
   take(): Item | undefined {
     const heap = this.#heap;
-    const [first] = heap;
+    const first = heap[0];
     const last = heap.pop();
     if (!last || last === first) return first?.item;
     let at = 0;

@@ -1,3 +1,5 @@
+import type { Eventually } from "./eventually.ts";
+
 /** A job and its progress. `succeeded` is undefined until the job has ended. */
 export type Task<Job> = {
   readonly job: Job;
@@ -16,7 +18,7 @@ export type JobRunner<Job> = {
    */
   needs(job: Job, stage: number): readonly Task<Job>[] | undefined;
   /** Does a job whose needs are met, and says whether it succeeded. */
-  perform(job: Job): Promise<boolean> | boolean;
+  perform(job: Job): Eventually<boolean>;
 };
 
 /**
@@ -72,7 +74,7 @@ export class Scheduler<Job> {
     [this.#queue, this.#next, this.#isScheduled] = [[], 0, false];
   };
 
-  /** Advances a task through its stages until it must wait. Returns true if that started an asynchronous job. */
+  /** Advances a task through its stages until it must wait. Returns true if that started its job. */
   #advance(task: Task<Job>): boolean {
     while (task.pending === 0 && !task.blocked) {
       const needed = this.#runner.needs(task.job, task.stage++);
@@ -84,7 +86,7 @@ export class Scheduler<Job> {
             (succeeded) => this.#end(task, succeeded),
             (caught) => this.#crash(task, caught),
           );
-        return typeof result !== "boolean";
+        return true;
       }
       for (const other of needed) {
         task.blocked ||= other.succeeded === false;

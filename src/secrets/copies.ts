@@ -17,6 +17,7 @@ const SHORTEST_INSIDE_TEXT = 4;
 /** Providers use these names for a value that they also give as sensitive, to say that this one may be shown. */
 const DECLARED_PUBLIC = /^(insecure|nonsensitive)_/;
 
+const hasSecrets = ({ deepMarks }: Value): boolean => (deepMarks & SECRET) !== 0;
 const lowered = (text: string): string => text.toLowerCase();
 const isShortNumber = (text: string): boolean => text.length < SHORTEST_INSIDE_TEXT && !Number.isNaN(Number(text));
 
@@ -126,7 +127,7 @@ function stillSecret(earlier: readonly Value[], open: readonly string[]): string
  * `earlier` holds whatever else the provider knows of the object, and may still repeat.
  */
 export function markCopies(reply: Value, sent: Value, earlier: readonly Value[], origins: Origins): Value {
-  if (![reply, sent, ...earlier].some(({ deepMarks }) => deepMarks & SECRET)) return reply;
+  if (!hasSecrets(reply) && !hasSecrets(sent) && !earlier.some(hasSecrets)) return reply;
   // A mark on an unknown was a guess at what it would hold, and the value itself now settles that.
   const kept = copiedPaths(sent).filter((path) => {
     const [before, after] = [valueAt(sent, path), valueAt(reply, path)];

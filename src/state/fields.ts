@@ -31,6 +31,7 @@ export class Fields {
   /** Those that have been taken are undefined. */
   readonly #members: Record<string, unknown>;
   readonly #write: Writer;
+  #taken = 0;
 
   static parse(text: string): Fields {
     const plain = parsePlain(text);
@@ -46,15 +47,20 @@ export class Fields {
     return Object.keys(this.#members).filter((name) => this.#members[name] !== undefined);
   }
 
+  has(name: string): boolean {
+    return this.#members[name] !== undefined && Object.hasOwn(this.#members, name);
+  }
+
   isNull(name: string): boolean {
     return this.#members[name] === null;
   }
 
   /** A null counts as absent. */
   take(name: string): unknown {
-    if (!Object.hasOwn(this.#members, name)) return undefined;
+    if (!this.has(name)) return undefined;
     const value = this.#members[name];
     this.#members[name] = undefined;
+    this.#taken++;
     return value ?? undefined;
   }
 
@@ -108,7 +114,7 @@ export class Fields {
   }
 
   rest(): UnknownFields | undefined {
-    if (Object.values(this.#members).every((value) => value === undefined)) return undefined;
+    if (Object.keys(this.#members).length === this.#taken) return undefined;
     return new Map(this.names.map((name) => [name, this.#write(this.#members[name])]));
   }
 

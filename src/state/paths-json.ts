@@ -38,6 +38,6 @@ export const pathsJson = (paths: readonly Path[]): WritableJson => paths.map((pa
 const COPIES = "copied_secrets";
 
 export const readCopies = (fields: Fields): Path[] | undefined =>
-  fields.names.includes(COPIES) ? readPaths(fields, COPIES) : undefined;
+  fields.has(COPIES) ? readPaths(fields, COPIES) : undefined;
 
 export const copiesJson = (copies: readonly Path[] | undefined) => ({ [COPIES]: copies && pathsJson(copies) });

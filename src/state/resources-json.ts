@@ -28,7 +28,8 @@ const makeParsers = () => ({
 type Parsers = ReturnType<typeof makeParsers>;
 
 function readObject(fields: Fields, { id }: Address): StoredObject {
-  const [nested, flat] = [fields.raw("attributes"), fields.raw("attributes_flat")];
+  const nested = fields.raw("attributes");
+  const flat = fields.raw("attributes_flat");
   const attributes = nested ?? flat ?? "{}";
   if (!attributes.startsWith("{")) throw new FormatError(`the attributes of ${id} are not an object`);
   const identity = fields.raw("identity");
@@ -38,7 +39,7 @@ function readObject(fields: Fields, { id }: Address): StoredObject {
     throw new FormatError(`the private data of ${id} is not base64`);
   return {
     attributes,
-    ...(nested === undefined && flat !== undefined && { isFlat: true }),
+    isFlat: (nested === undefined && flat !== undefined) || undefined,
     schemaVersion: fields.count("schema_version", 0),
     identity: identity === undefined ? undefined : { version, json: identity },
     private: base64 ? Buffer.from(base64, "base64") : undefined,
@@ -47,7 +48,7 @@ function readObject(fields: Fields, { id }: Address): StoredObject {
     copies: readCopies(fields),
     dependencies: blockSet(fields.texts("dependencies")),
     createBeforeDestroy: fields.flag("create_before_destroy"),
-    ...(fields.flag("skip_destroy") && { skipDestroy: true }),
+    skipDestroy: fields.flag("skip_destroy") || undefined,
     unknownFields: fields.rest(),
   };
 }
@@ -69,7 +70,7 @@ function readResource(resource: Fields, into: Map<string, StoredInstance>, parse
     const provider = parsers.provider(fields.text("provider", sharedProvider));
     const deposedKey = fields.text("deposed", "");
     // A provider that failed may have left a null, which Terraform takes to mean that there is no object.
-    if (fields.isNull("attributes") && !fields.names.includes("attributes_flat")) continue;
+    if (fields.isNull("attributes") && !fields.has("attributes_flat")) continue;
     const object = readObject(fields, address);
     const { current, deposed } = into.get(address.id) ?? noObjects;
     if (deposedKey ? deposed.has(deposedKey) : current) throw new FormatError(`${address.id} is listed twice`);

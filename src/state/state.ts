@@ -46,8 +46,10 @@ export const noObjects: Omit<StoredInstance, "address" | "provider"> = {
   unknownFields: undefined,
 };
 
-export const objectsOf = (instance: StoredInstance | undefined): StoredObject[] =>
-  [instance?.current, ...(instance?.deposed.values() ?? [])].filter((object) => object !== undefined);
+export function objectsOf(instance: StoredInstance | undefined): StoredObject[] {
+  const objects = instance?.current ? [instance.current] : [];
+  return instance?.deposed.size ? [...objects, ...instance.deposed.values()] : objects;
+}
 
 /** With the current object, or a deposed one, set or else removed. */
 export function withObject(

@@ -54,7 +54,7 @@ function decodeState(fields: Fields): State {
 }
 
 function decodeCurrent(fields: Fields, resources: Iterable<Fields>): State {
-  if (fields.names.includes("encrypted_data")) throw new FormatError("it has another format");
+  if (fields.has("encrypted_data")) throw new FormatError("it has another format");
   const own = fields.object("plumb");
   const state = {
     lineage: fields.text("lineage", ""),

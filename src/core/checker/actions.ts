@@ -27,7 +27,8 @@ export function triggerTest(
   // An object that is updated, replaced, or created again after it vanished can fire a trigger. A new one cannot.
   const firing = new Map<string, { before: Value; after: Value }>();
   const firingResources = new Set<string>();
-  for (const [id, { address, action, before, after }] of changes) {
+  for (const { address, action, before, after } of changes.values()) {
+    const { id } = address;
     const old = action === "update" || isReplace(action) ? before : action === "create" && lastValues.get(id);
     if (!old) continue;
     firing.set(id, { before: old, after });
@@ -51,19 +52,21 @@ const spellMarks = (value: Value): string => markedPaths(value, SENSITIVE).map(f
 const isUnchanged = ({ before, after }: Change): boolean =>
   before === after || (after.whollyKnown && identical(before, after) && spellMarks(before) === spellMarks(after));
 
-function* declaredFaults(change: Change, cause: Reason | undefined): Generator<string> {
+function declaredFaults(change: Change, cause: Reason | undefined): string[] {
+  const faults: string[] = [];
   const { address, action, reason, before, after } = change;
   const { id } = address;
-  if (after.kind === "null") yield `${id} is to ${action}, but has no planned value`;
+  if (after.kind === "null") faults.push(`${id} is to ${action}, but has no planned value`);
   if ((action === "create") !== (before.kind === "null")) {
-    yield action === "create"
-      ? `${id} is to be created, but it has an object already`
-      : `${id} has no object to ${action}`;
+    faults.push(
+      action === "create" ? `${id} is to be created, but it has an object already` : `${id} has no object to ${action}`,
+    );
   } else if (isReplace(action) !== (cause !== undefined)) {
-    yield cause ? `${id} must be replaced (${cause})` : `${id} would be replaced without a cause`;
-  } else if (reason !== cause) yield `${id} gives the wrong reason for its change`;
-  if (action === "no-op" && !isUnchanged(change)) yield `${id} is called a no-op, but its value changes`;
-  if (action === "update" && isUnchanged(change)) yield `${id} is to be updated, but nothing about it changes`;
+    faults.push(cause ? `${id} must be replaced (${cause})` : `${id} would be replaced without a cause`);
+  } else if (reason !== cause) faults.push(`${id} gives the wrong reason for its change`);
+  if (action === "no-op" && !isUnchanged(change)) faults.push(`${id} is called a no-op, but its value changes`);
+  if (action === "update" && isUnchanged(change)) faults.push(`${id} is to be updated, but nothing about it changes`);
+  return faults;
 }
 
 /** A data source is not read during the plan while a resource that it refers to directly has a change pending. */
@@ -72,7 +75,8 @@ function* readFaults({ plan, changes, configuration, selected }: CheckContext): 
   for (const { address, action } of changes.values()) {
     if (action !== "no-op" && address.block.mode === "managed") pending.add(resourceId(address.block, address.module));
   }
-  for (const [id, { address }] of plan.prior.instances) {
+  for (const { address } of plan.prior.instances.values()) {
+    const { id } = address;
     const node = address.block.mode === "data" ? configuration.graph.resources.get(address.block.id) : undefined;
     if (!node || !selected.has(address)) continue;
     const isEarly = node.edges.some(
@@ -93,7 +97,8 @@ function isRightProvider(
   const old = stored.get(address.id)?.provider;
   const isOpen = !declared || declared.key || old?.key !== undefined || address.block.mode === "data";
   const id = providerBlockId(provider);
-  return [declared?.ref, keepsOld && isOpen ? old : undefined].some((ref) => ref && providerBlockId(ref) === id);
+  if (declared && providerBlockId(declared.ref) === id) return true;
+  return keepsOld && Boolean(isOpen) && old !== undefined && providerBlockId(old) === id;
 }
 
 function* providerFaults(context: CheckContext): Generator<string> {
@@ -155,7 +160,7 @@ export function* actionFaults(context: CheckContext): Generator<string> {
       if (action !== due) yield `the plan would ${action} ${objectId(change)}, but must ${due} it`;
       if (change.after.kind !== "null") yield `${objectId(change)} is to be removed, but has a planned value`;
     } else if (action === "read") yield `${address.id} is no data source to read`;
-    else yield* declaredFaults(change, causeOfReplacement(change));
+    else for (const fault of declaredFaults(change, causeOfReplacement(change))) yield fault;
     const spares = configuration.graph.resources.get(address.block.id)?.resource.lifecycle.skipDestroy;
     if (isReplace(action) && spares !== (action === "create-then-forget"))
       yield `the old object of ${address.id} must be ${spares ? "forgotten" : "deleted"}`;

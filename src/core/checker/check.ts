@@ -16,7 +16,7 @@ import { dependentFaults } from "./dependents.ts";
 import { evaluateAgain } from "./evaluation.ts";
 import { importFaults } from "./imports.ts";
 import { invocationFaults } from "./invocations.ts";
-import { movedInstances } from "./moves.ts";
+import { movedInstances, unmoved } from "./moves.ts";
 import { operationFaults } from "./operations.ts";
 import { orderFaults } from "./order.ts";
 import { outputFaults } from "./outputs.ts";
@@ -33,9 +33,7 @@ export async function planFaults(plan: Plan, run: Run, state: State, request?: P
   const { graph } = configuration;
   const uses = usesOf(graph);
   const moved = movedInstances(configuration, state);
-  const stored = makesMoves(plan, graph, moved, uses)
-    ? moved
-    : new Map(Array.from(state.instances, ([id, instance]) => [id, { ...instance, movedFrom: undefined }]));
+  const stored = makesMoves(plan, graph, moved, uses) ? moved : unmoved(state);
   const asked = selectedBy(plan, graph, stored);
   const waits = deferralTest(plan);
   const isDeferred = (address: Address): boolean => waits(address) && asked.has(address);

@@ -35,9 +35,11 @@ export function objectAt(instances: State["instances"], { address, deposed }: Ob
   return deposed === undefined ? instance?.current : instance?.deposed.get(deposed);
 }
 
+type PlacedObject = ObjectAddress & { readonly object: StoredObject };
+
 /** The current object of an instance, and its deposed ones. */
-export function* objectsOf(instance: StoredInstance): Generator<ObjectAddress & { readonly object: StoredObject }> {
-  const { address, current } = instance;
-  if (current) yield { address, object: current };
-  for (const [deposed, object] of instance.deposed) yield { address, deposed, object };
+export function objectsOf({ address, current, deposed }: StoredInstance): PlacedObject[] {
+  const objects: PlacedObject[] = current ? [{ address, deposed: undefined, object: current }] : [];
+  if (deposed.size > 0) for (const [key, object] of deposed) objects.push({ address, deposed: key, object });
+  return objects;
 }

@@ -72,7 +72,8 @@ function* declarationFaults(context: CheckContext, omitted: ReadonlySet<string>)
   const { plan, changes, selected } = context;
   const declared = new Map<string, Declared>();
   yield* expansionFaults(context, declared);
-  for (const [id, { address, isExpanded }] of declared) {
+  for (const { address, isExpanded } of declared.values()) {
+    const { id } = address;
     const isData = address.block.mode === "data";
     const action = changes.get(id)?.action;
     if (action === "delete" || action === "forget") yield `${id} is declared, but is to be removed`;
@@ -86,9 +87,9 @@ function* declarationFaults(context: CheckContext, omitted: ReadonlySet<string>)
     if (stays && (deposed !== undefined || !declared.has(address.id)))
       yield `${address.id} is planned, but not declared`;
   }
-  for (const [id, { address }] of plan.prior.instances) {
-    if (address.block.mode === "data" && selected.has(address) && !declared.has(id)) {
-      yield `${id} is kept in the state, but not declared`;
+  for (const { address } of plan.prior.instances.values()) {
+    if (address.block.mode === "data" && selected.has(address) && !declared.has(address.id)) {
+      yield `${address.id} is kept in the state, but not declared`;
     }
   }
 }
@@ -111,7 +112,8 @@ function* omissionFaults(
     const reason = omission.kind !== "block" && selected.isExcluded(omission.address) ? "excluded" : unasked;
     if (omission.reason !== reason) yield `${omittedId(omission)} is left out for the wrong reason`;
   }
-  for (const [id, { address, movedFrom }] of stored) {
+  for (const { address, movedFrom } of stored.values()) {
+    const { id } = address;
     if (address.block.mode !== "managed" || plan.selection.kind === "action") continue;
     if (!selected.has(address) && !omitted.has(id)) yield `the stored instance ${id} is left out in silence`;
     if (movedFrom && !hasOnly && !(selected.isAskedFor(movedFrom) && selected.isAskedFor(address))) {
@@ -150,9 +152,7 @@ export function* coverageFaults(context: CheckContext): Generator<string> {
     if (planned.has(objectId(one))) yield `${objectId(one)} is both planned and deferred`;
     planned.add(objectId(one));
   }
-  const omitted = new Set(
-    plan.omissions.flatMap((omission) => (omission.kind === "instance" ? omission.address.id : [])),
-  );
+  const omitted = new Set(plan.omissions.filter((one) => one.kind === "instance").map(({ address }) => address.id));
   yield* omissionFaults(context, omitted);
   yield* prematureFaults(context);
   if (plan.mode === "refresh-only") return;

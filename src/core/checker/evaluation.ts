@@ -111,6 +111,10 @@ export function runAsPlanned({ basis: { directories } }: Plan, now: Run): Run | 
   return { ...now, workspaceContext: { ...now.workspaceContext, invokedFrom, host }, warn: () => {} };
 }
 
+/** A block with one instance and no triggers has nothing to evaluate. */
+const isPlain = (node: GraphNode): boolean =>
+  node.kind === "resource" && !node.resource.repetition && node.resource.lifecycle.replaceTriggeredBy.length === 0;
+
 export async function evaluateAgain(
   plan: Plan,
   now: Run,
@@ -156,7 +160,12 @@ export async function evaluateAgain(
       (node) => "block" in node && node.kind !== "provider" && node.kind !== "action" && selected.mayHave(node.block),
     );
     for (const frame of await scope.framesOf(tree)) {
-      for (const node of wanted) await scope.attempt(() => visit(node, frame));
+      for (const node of wanted) {
+        const visited = scope.attempt(() =>
+          isPlain(node) ? scope.expand(node, frame, undefined) : visit(node, frame),
+        );
+        if (visited instanceof Promise) await visited;
+      }
     }
   }
 

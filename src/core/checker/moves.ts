@@ -118,7 +118,7 @@ function follower(rewrites: readonly Rewrite[], addresses: readonly Address[]) {
 /** The address that each stored instance moves to, by the id of its stored one. One that stays has no entry. */
 function destinationsOf(configuration: Configuration, { instances }: State): Map<string, Address> {
   const rewrites = rewritesOf(configuration);
-  const addresses = Array.from(instances.values(), ({ address }) => address);
+  const addresses = [...instances.values()].map(({ address }) => address);
   const follow = rewrites.length > 0 ? follower(rewrites, addresses) : undefined;
   const mentioned = new Set(rewrites.flatMap(({ from, to }) => [namesOf(from), namesOf(to)]));
 
@@ -129,7 +129,8 @@ function destinationsOf(configuration: Configuration, { instances }: State): Map
     if (resource.repetition?.kind === "count") return key ?? 0;
     return key === 0 ? null : key;
   };
-  const routes = addresses.flatMap((from) => {
+  const mayMove = (address: Address): boolean => follow !== undefined || impliedKey(address) !== address.key;
+  const routes = addresses.filter(mayMove).flatMap((from) => {
     let { to, moves, blocked } = follow?.(from) ?? { to: from, moves: 0, blocked: false };
     const key = blocked || to.block.id !== from.block.id ? to.key : impliedKey(to);
     const implied = key === to.key ? undefined : addressOf(to.block, to.module, key);
@@ -148,16 +149,24 @@ function destinationsOf(configuration: Configuration, { instances }: State): Map
   return destinations;
 }
 
+export function unmoved({ instances }: State): Map<string, MovedInstance> {
+  const all = new Map<string, MovedInstance>();
+  instances.forEach(({ address, provider, current, deposed }) => {
+    all.set(address.id, { address, provider, current, deposed, movedFrom: undefined });
+  });
+  return all;
+}
+
 /** The stored instances by their new addresses. A stored dependency names every block that its objects went to. */
 export function movedInstances(configuration: Configuration, state: State): Map<string, MovedInstance> {
   const destinations = destinationsOf(configuration, state);
+  if (destinations.size === 0) return unmoved(state);
   const successors = new Map<string, Set<string>>();
   for (const [id, { address }] of state.instances) {
     getOrCreate(successors, address.block.id, () => new Set<string>()).add((destinations.get(id) ?? address).block.id);
   }
   const renamed = new Map<BlockSet, BlockSet>();
   const rename = (object: StoredObject): StoredObject => {
-    if (destinations.size === 0) return object;
     const { dependencies: old } = object;
     const follow = (): BlockSet => blockSet(old.ids.flatMap((id) => [...(successors.get(id) ?? [id])]));
     return { ...object, dependencies: getOrCreate(renamed, old, follow) };

@@ -1,4 +1,5 @@
 import type { Action, Change, Operation, Plan } from "../plan/plan.ts";
+import { objectAt } from "./context.ts";
 
 type ChangeOperation = Extract<Operation, { change: number }>;
 
@@ -20,15 +21,14 @@ function* deposingFaults(
   { address, action, deposed }: Change,
   steps: readonly ChangeOperation[],
 ): Generator<string> {
-  const [create, deletion] = [steps.find(({ kind }) => kind === "create"), steps.find(({ kind }) => kind === "delete")];
+  const create = steps.find(({ kind }) => kind === "create");
+  const deletion = steps.find(({ kind }) => kind === "delete");
   const deposeAs = create?.kind === "create" ? create.deposeAs : undefined;
   const stored = prior.instances.get(address.id);
   if ((deposeAs !== undefined) !== (action === "create-then-delete")) yield `${address.id} deposes against its action`;
   if (deposeAs !== undefined && stored?.deposed.has(deposeAs)) yield `${address.id} would overwrite a deposed object`;
   if (deletion?.kind === "delete" && deletion.deposed !== (deposeAs ?? deposed))
     yield `${address.id} would delete the wrong object`;
-  const object = deposed === undefined ? stored?.current : stored?.deposed.get(deposed);
-  if (!object && action !== "create" && action !== "read") yield `${address.id} has no object to ${action}`;
 }
 
 /** Changes and operations correspond one to one, with two for a replacement in the order shown. */
@@ -54,7 +54,10 @@ export function* operationFaults(plan: Plan): Generator<string> {
         : change.keepsOld
           ? "create"
           : OPERATIONS_FOR[change.action];
-    if (found === due) yield* deposingFaults(plan, change, steps);
-    else yield `${change.address.id} is shown as ${change.action}, but its operations are [${found}]`;
+    const { address, action } = change;
+    if (found !== due) yield `${address.id} is shown as ${action}, but its operations are [${found}]`;
+    else if (steps.length > 0) yield* deposingFaults(plan, change, steps);
+    if (action !== "create" && action !== "read" && !objectAt(plan.prior.instances, change))
+      yield `${address.id} has no object to ${action}`;
   }
 }

@@ -4,7 +4,7 @@ import { getOrCreate } from "../../base/maps.ts";
 import { type BlockSet, blockSet } from "../../language/addresses/block-set.ts";
 import { providerId } from "../../language/addresses/provider.ts";
 import { identical } from "../../language/values/equality.ts";
-import { formatPath, markedPaths } from "../../language/values/path.ts";
+import { formatPath, markedPaths, type Path } from "../../language/values/path.ts";
 import { SENSITIVE, type Value } from "../../language/values/value.ts";
 import { storedJson } from "../../providers/lifecycle/stored.ts";
 import { storedObjectsEqual } from "../../state/edits.ts";
@@ -16,10 +16,11 @@ import { flaggedBlocks } from "./lateness.ts";
 function isUntouched(stored: StoredInstance, prior: StoredInstance | undefined): boolean {
   return (
     prior !== undefined &&
-    providerId(prior.provider) === providerId(stored.provider) &&
+    (prior.provider === stored.provider || providerId(prior.provider) === providerId(stored.provider)) &&
     storedObjectsEqual(prior.current, stored.current) &&
     prior.deposed.size === stored.deposed.size &&
-    [...stored.deposed].every(([key, object]) => storedObjectsEqual(prior.deposed.get(key), object))
+    (prior.deposed === stored.deposed ||
+      [...stored.deposed].every(([key, object]) => storedObjectsEqual(prior.deposed.get(key), object)))
   );
 }
 
@@ -28,11 +29,13 @@ function isPriorObject({ plan, schemas }: CheckContext, change: Change, value: V
   const object = objectAt(plan.prior.instances, change);
   if (!object || value.kind === "null") return !object && value.kind === "null";
   const { block } = schemas.resource(change.provider.source, change.address.block);
-  const keptSecret = new Set(object.sensitive.map(formatPath));
-  return (
-    object.attributes === storedJson(value, block.type) &&
-    markedPaths(value, SENSITIVE).every((path) => keptSecret.has(formatPath(path)))
-  );
+  return object.attributes === storedJson(value, block.type) && keepsSecret(object, markedPaths(value, SENSITIVE));
+}
+
+function keepsSecret({ sensitive }: StoredObject, paths: readonly Path[]): boolean {
+  if (paths.length === 0) return true;
+  const kept = new Set(sensitive.map(formatPath));
+  return paths.every((path) => kept.has(formatPath(path)));
 }
 
 /** Tests what the state keeps beside an object's value: its taint, its dependencies and its flags. */
@@ -70,7 +73,8 @@ function* objectFaults(context: CheckContext): Generator<string> {
   const { plan, stored, selected, changes, schemas } = context;
   const { instances } = plan.prior;
   const vanished = plan.vanished && new Set(plan.vanished.map(objectId));
-  for (const [id, instance] of stored) {
+  for (const instance of stored.values()) {
+    const { id } = instance.address;
     if (!selected.has(instance.address)) {
       if (!isUntouched(instance, instances.get(id))) yield `${id} is not selected, but its state would change`;
     } else if (instance.address.block.mode === "managed" && vanished) {
@@ -119,7 +123,8 @@ function* driftFaults(context: CheckContext): Generator<string> {
   }
   // A destroy reports neither drift nor moves.
   if (plan.mode === "destroy") return;
-  for (const [id, { address, current, movedFrom }] of stored) {
+  for (const { address, current, movedFrom } of stored.values()) {
+    const { id } = address;
     if (!current || address.block.mode !== "managed" || !selected.has(address)) continue;
     if (drift.get(id)?.movedFrom?.id !== movedFrom?.id) yield `the move of ${id} is misreported`;
     if (!plan.prior.instances.get(id)?.current && !drift.has(id)) yield `${id} is gone, but no drift says so`;

@@ -59,7 +59,8 @@ function matcherOf(selection: Selection, flag: Criterion["flag"]) {
   return {
     isGiven: selectors.length > 0,
     block: (block: Block): boolean => naming(block).length > 0,
-    address: (address: Address): boolean => naming(address.block).some((one) => matchesAddress(one.pattern, address)),
+    address: (address: Address): boolean =>
+      selectors.length > 0 && naming(address.block).some((one) => matchesAddress(one.pattern, address)),
   };
 }
 
@@ -91,8 +92,10 @@ export function selectedBy({ selection, mode }: Plan, graph: ReferenceGraph, sto
     const reached = breadthFirstSearch(first, (vertex) => (passes(vertex) ? next(vertex) : []));
     return (block: Block): boolean => reached.has(vertexOf(block));
   };
-  const addresses = Array.from(stored.values(), ({ address }) => address);
-  const blocks = [...graph.resources.values(), ...addresses].map(({ block }) => block);
+  const addresses = [...stored.values()].map(({ address }) => address);
+  const byId = new Map<string, Block>();
+  for (const { block } of [...graph.resources.values(), ...addresses]) byId.set(block.id, block);
+  const blocks = [...byId.values()];
 
   const needed = new Map(used);
   for (const [id, triggers] of graph.triggers) {
@@ -123,12 +126,17 @@ export function selectedBy({ selection, mode }: Plan, graph: ReferenceGraph, sto
   const isAsked = (address: Address): boolean =>
     isWhole(address.block) || target.address(address) || only.address(address);
   const mayFollow = (address: Address): boolean => isBehind(address.block) && !isAsked(address) && !isExcluded(address);
+  const mayHaveBlock = new Map<string, boolean>();
+  const mayHave = (block: Block): boolean =>
+    getOrCreate(mayHaveBlock, block.id, () => mayBeAsked(block) || (isBehind(block) && !isDropped(block)));
   return {
-    has: (address) => (isAsked(address) && !isExcluded(address)) || (dependents.has(address.id) && mayFollow(address)),
+    has: (address) =>
+      mayHave(address.block) &&
+      ((isAsked(address) && !isExcluded(address)) || (dependents.has(address.id) && mayFollow(address))),
     isAskedFor: (address) => (!target.isGiven || target.address(address)) && !exclude.address(address),
     isExcluded,
     mayFollow,
-    mayHave: (block) => mayBeAsked(block) || (isBehind(block) && !isDropped(block)),
+    mayHave,
   };
 }
 

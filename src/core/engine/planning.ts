@@ -188,7 +188,7 @@ async function planOnce(
   learnSecretsOf(plan, redactor);
   if (errors.length > 0) throw new IncompletePlan(errors, planned);
   if (options.precedesApply)
-    pool.startForApply(plan.changes.flatMap(({ action, provider }) => (action === "no-op" ? [] : provider.source)));
+    pool.startForApply(plan.changes.filter(({ action }) => action !== "no-op").map(({ provider }) => provider.source));
   else unrecordedDestroySettings(state, plan).forEach(run.warn);
   stopwatch?.lap("refresh and plan");
   await requireCheckerApproval(plan, run, state, request);

@@ -39,16 +39,12 @@ function typedPath(type: Type, [step, ...rest]: Path): Path {
   return attribute ? [{ attribute: name }, ...typedPath(attribute, rest)] : [];
 }
 
-function attributeNamed(
-  run: Run,
-  node: NodeOf<"resource">,
-  module: ModuleInstance,
-  traversal: Traversal,
-): RelevantAttribute {
+/** What a reference to a resource names, in any instance of its module, and the references that feed that. */
+function attributeNamed(run: Run, node: NodeOf<"resource">, traversal: Traversal) {
   const steps = traversal.steps.slice(referenceOf(traversal).steps);
   const key = keyOfStep(steps[0]) ?? null;
   const path = typedPath(schemaOf(run, node).type, steps.slice(key === null ? 0 : 1).map(pathStepOf));
-  return { resource: addressOf(node.block, module, key).id, path };
+  return { key, path, spelling: formatPath(path), behind: edgesBehind(run, node, path) };
 }
 
 /** As in Terraform, `count` and `for_each` feed a resource only if its arguments use `count` or `each`. */
@@ -110,6 +106,7 @@ export function* changingNodes(
  */
 export function relevantAttributes(run: Run, starts: Iterable<NodeInModule>): RelevantAttribute[] {
   const found = new Map<string, RelevantAttribute>();
+  const named = new Map<Edge, ReturnType<typeof attributeNamed>>();
   const queue: { readonly edges: readonly Edge[]; readonly module: ModuleInstance }[] = [];
   const followed = new Map<string, Set<Edge | GraphNode>>();
   const isNew = (what: Edge | GraphNode, { id }: ModuleInstance): boolean => {
@@ -134,9 +131,10 @@ export function relevantAttributes(run: Run, starts: Iterable<NodeInModule>): Re
         const outputs = to.kind === "module" ? to.edges.map((one) => one.to) : [to];
         for (const output of outputs) if (output.kind === "output") follow(output, inner);
       } else if (to.kind === "resource") {
-        const attribute = attributeNamed(run, to, here, traversal);
-        found.set(attribute.resource + formatPath(attribute.path), attribute);
-        queue.push({ edges: edgesBehind(run, to, attribute.path), module: here });
+        const { key, path, spelling, behind } = getOrCreate(named, edge, () => attributeNamed(run, to, traversal));
+        const resource = addressOf(to.block, here, key).id;
+        found.set(resource + spelling, { resource, path });
+        queue.push({ edges: behind, module: here });
       } else follow(to, here);
     }
   }

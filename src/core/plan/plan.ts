@@ -373,7 +373,10 @@ export function hasChanges(plan: Plan): boolean {
 }
 
 /** The changes of the objects that are not deposed, by address. */
-export const currentChanges = <One extends Pick<Change, "address" | "deposed">>(
+export function currentChanges<One extends Pick<Change, "address" | "deposed">>(
   changes: readonly One[],
-): Map<string, One> =>
-  new Map(changes.filter(({ deposed }) => deposed === undefined).map((change) => [change.address.id, change]));
+): Map<string, One> {
+  const current = new Map<string, One>();
+  for (const change of changes) if (change.deposed === undefined) current.set(change.address.id, change);
+  return current;
+}

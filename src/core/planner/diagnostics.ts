@@ -98,11 +98,9 @@ export function unrecordedDestroySettings(
   { changes, prior }: Pick<Plan, "changes" | "prior">,
 ): Diagnostic[] {
   const isKept = ({ instances }: State, id: string): boolean => instances.get(id)?.current?.skipDestroy ?? false;
-  const lines = changes.flatMap((change) => {
-    const { id } = change.address;
-    if (hasEffect(change) || isKept(stored, id) === isKept(prior, id)) return [];
-    return `${id} would be ${isKept(stored, id) ? "forgotten" : "destroyed"}`;
-  });
+  const lines = changes
+    .filter((change) => !hasEffect(change) && isKept(stored, change.address.id) !== isKept(prior, change.address.id))
+    .map(({ address: { id } }) => `${id} would be ${isKept(stored, id) ? "forgotten" : "destroyed"}`);
   const detail = `Apply this plan, even if it has no changes, so that the state records where "destroy = false" is set. If their blocks were deleted before that:\n${listed(lines)}`;
   return lines.length > 0 ? [warning("destroy-setting-is-not-recorded", detail)] : [];
 }

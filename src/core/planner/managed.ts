@@ -3,7 +3,7 @@ import { blockSet } from "../../language/addresses/block-set.ts";
 import { matchesAddress } from "../../language/addresses/match.ts";
 import type { Value } from "../../language/values/value.ts";
 import { planObject } from "../../providers/lifecycle/plan.ts";
-import { absent, type LiveObject, markedAsSuccessor } from "../../providers/lifecycle/stored.ts";
+import { absent, type LiveObject, markedAsSuccessor, withValue } from "../../providers/lifecycle/stored.ts";
 import type { StoredObject } from "../../state/state.ts";
 import type { Change, Reason } from "../plan/plan.ts";
 import { type Instance, ignoredBy, testPostconditions, testPreconditions, validConfig } from "../scope/instance.ts";
@@ -17,12 +17,8 @@ import { hasTriggers, isTriggered } from "./triggers.ts";
 
 type Decision = Pick<Change, "action" | "reason" | "replacePaths"> & { readonly planned: LiveObject };
 
-async function forcedBy(planning: PlanContext, instance: Instance): Promise<Reason | undefined> {
-  if (hasTriggers(instance.node) && (await isTriggered(planning, instance))) return "replace_by_triggers";
-  return planning.request.replace.some((one) => matchesAddress(one.pattern, instance.address, "none"))
-    ? "replace_by_request"
-    : undefined;
-}
+const requestedReplacement = ({ request }: PlanContext, { address }: Instance): Reason | undefined =>
+  request.replace.some((one) => matchesAddress(one.pattern, address, "none")) ? "replace_by_request" : undefined;
 
 /** Every replacement that deletes is `delete-then-create` here. Ordering turns round those that are late. */
 async function decide(
@@ -34,7 +30,8 @@ async function decide(
 ): Promise<Decision> {
   const { client } = handle;
   const config = await validConfig(planning.scope, instance, client);
-  const forced = await forcedBy(planning, instance);
+  const triggered = hasTriggers(instance.node) && (await isTriggered(planning, instance));
+  const forced = triggered ? "replace_by_triggers" : requestedReplacement(planning, instance);
   const create = async (from = absent(client.schema)): Promise<LiveObject> =>
     (await planObject(client, from, config, [])).planned;
   const replace = instance.node.resource.lifecycle.skipDestroy ? "create-then-forget" : "delete-then-create";
@@ -99,17 +96,19 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
     ? await refreshStored(planning, handle, stored, request.refresh && !unread)
     : (imported?.object ?? absent(client.schema));
 
-  const verdicts = await testPreconditions(scope, instance);
+  const hasConditions =
+    node.resource.lifecycle.preconditions.length + node.resource.lifecycle.postconditions.length > 0;
+  const verdicts = hasConditions ? await testPreconditions(scope, instance) : [];
   const tainted = stored?.tainted ?? false;
   const { planned, action, reason, replacePaths } =
     unread ?? (await decide(planning, instance, handle, prior, tainted));
 
   // An object that changes keeps the dependencies that it has, since they order its delete.
-  const { dependencies: used, ...flags } = blockDependencies.of(node);
+  const { dependencies: used, createBeforeDestroy, skipDestroy } = blockDependencies.of(node);
   const dependencies = stored && action !== "no-op" ? stored.dependencies : used;
   // The configuration has just settled which parts of an unchanged object are copied secrets.
-  const kept = action === "no-op" ? { ...prior, value: planned.value } : prior;
-  const metadata = { dependencies, ...flags, tainted, unknownFields: stored?.unknownFields };
+  const kept = action === "no-op" ? withValue(prior, planned.value) : prior;
+  const metadata = { dependencies, createBeforeDestroy, skipDestroy, tainted, unknownFields: stored?.unknownFields };
   if (!planning.rehearsal) storeInPrior(planning, handle, kept, metadata);
   builder.addChange({
     action,
@@ -126,7 +125,7 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
     importing: imported?.key,
   });
   if (action === "delete-then-create") requireDestroyable(node, address.id);
-  await testPostconditions(scope, instance, planned.value, verdicts);
+  if (hasConditions) await testPostconditions(scope, instance, planned.value, verdicts);
   return planned.value;
 }
 
@@ -154,7 +153,7 @@ export async function planManaged(planning: PlanContext, instance: Instance): Pr
   const client = await configuredProviders.clientFor(address, ref);
   const early = planning.earlyReads.take(address);
   const handle = { address, ref, client, reading: early && (await early) };
-  return scope.limited(address, () =>
+  return await scope.limited(address, () =>
     (request.mode === "normal" ? planChange : refreshDeclared)(planning, instance, handle),
   );
 }

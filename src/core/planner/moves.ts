@@ -110,7 +110,7 @@ function blockedWarning(routes: readonly Route[]): Diagnostic {
   return warning(
     "unresolved-resource-instance-address-changes",
     `The state already has objects where these were to go:\n${lines.join("\n")}\n\n` +
-      'An object that stays at an undeclared address is destroyed. To storeInPrior it, sort this out with "plumb state".',
+      'An object that stays at an undeclared address is destroyed. To keep it, sort this out with "plumb state".',
   );
 }
 

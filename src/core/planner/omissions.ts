@@ -24,7 +24,7 @@ function selectionOf(planning: PlanContext, changes: readonly Change[], known: r
     selectors.map(({ text, pattern }) => ({
       flag,
       address: text,
-      matched: known.flatMap((address) => (matchesAddress(pattern, address) ? address.id : [])),
+      matched: known.filter((address) => matchesAddress(pattern, address)).map(({ id }) => id),
     }));
   const facts = {
     configuration: scope.run.configuration,
@@ -44,7 +44,9 @@ function selectionOf(planning: PlanContext, changes: readonly Change[], known: r
       facts,
       changes.filter(({ address }) => filter.isTargeted(address)),
     ),
-    dependents: request.withDependents ? known.flatMap(({ id }) => (filter.dependents.has(id) ? id : [])) : undefined,
+    dependents: request.withDependents
+      ? known.map(({ id }) => id).filter((id) => filter.dependents.has(id))
+      : undefined,
   };
 }
 
@@ -69,12 +71,13 @@ export async function selectionAndOmissions(
   const unasked = request.targets.length + request.only.length > 0 ? "not-targeted" : "excluded";
   const omissions: Omission[] = [];
   for (const address of known.filter((one) => isOmitted(one) && !ahead?.isAwaited(one))) {
+    const outlook = ahead?.of(address);
     omissions.push({
       kind: "instance",
       address,
       reason: filter.isExcluded(address) ? "excluded" : unasked,
-      differs: request.mode === "normal" ? undefined : false,
-      ...ahead?.of(address),
+      differs: request.mode === "normal" ? outlook?.differs : false,
+      action: outlook?.action,
       loses: undefined,
       movedFrom: builder.origins.get(address.id),
       triggered: (await missesTrigger(planning, address)) || undefined,
@@ -91,7 +94,7 @@ export async function withLosses(
   omissions: readonly Omission[],
 ): Promise<readonly Omission[]> {
   if (omissions.length === 0) return omissions;
-  const staying = omissions.flatMap((one) => (one.kind === "instance" ? one.address : []));
+  const staying = omissions.filter((one) => one.kind === "instance").map(({ address }) => address);
   const losses = await lossesOf(planning, changes, staying);
   return omissions.map((one) => {
     const loss = one.kind === "instance" && losses.get(one.address.id);

@@ -24,14 +24,8 @@ function deposedKey({ prior }: OrderingInputs, { address }: Change): string {
   }
 }
 
-/** The operations of one change. `late` is about its delete, and `retests` about the conditions of a no-op. */
-export function verticesOf(
-  inputs: OrderingInputs,
-  change: Change,
-  index: number,
-  late: boolean,
-  retests: boolean,
-): ChangeVertex[] {
+/** The operations of one change. `late` is about its delete. A no-op tests its conditions again. */
+export function verticesOf(inputs: OrderingInputs, change: Change, index: number, late: boolean): ChangeVertex[] {
   const vertex = (operation: Unordered, phase: OrderPhase | undefined): ChangeVertex => ({
     operation,
     after: new Set(),
@@ -49,7 +43,7 @@ export function verticesOf(
   }
   switch (action) {
     case "no-op":
-      return retests ? [vertex({ kind: "check", change: index }, "put")] : [];
+      return [vertex({ kind: "check", change: index }, "put")];
     case "delete":
       return [deletion(change.deposed)];
     case "forget":

@@ -123,11 +123,12 @@ export function order(ordering: Ordering, planned: readonly Change[]): Ordered {
       keepsOld: ordering.inUse.has(change.address.block.id) || undefined, // D5
     };
   });
-  const all = planned.flatMap((change, index) =>
-    verticesOf(ordering, change, index, late.has(change), change.action === "no-op" && ordering.retests(change)).filter(
-      ({ operation }) => operation.kind !== "delete" || !changes[index]?.keepsOld,
-    ),
-  );
+  const all: ChangeVertex[] = [];
+  planned.forEach((change, index) => {
+    if (change.action === "no-op" && !ordering.retests(change)) return;
+    for (const vertex of verticesOf(ordering, change, index, late.has(change)))
+      if (vertex.operation.kind !== "delete" || !changes[index]?.keepsOld) all.push(vertex);
+  });
 
   // A check looks at the outcome of the whole apply, so its data source is read last (O7).
   const isLast = ({ change, operation }: ChangeVertex): boolean =>

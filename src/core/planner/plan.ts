@@ -58,14 +58,15 @@ function unmatchedOf(
   const { request, scope } = planning;
   const replaced = [
     ...changes.filter(({ action }) => action.includes("-then-")),
-    ...omissions.flatMap((one) => (one.kind === "instance" && one.reason === "deferred" ? one : [])),
+    ...omissions.filter((one) => one.kind === "instance").filter(({ reason }) => reason === "deferred"),
   ];
   const unusedReplace = request.replace.filter(
     (one) => !replaced.some(({ address }) => matchesAddress(one.pattern, address, "none")),
   );
   // The instances that an address matches in a deferred block are not known yet.
-  const waiting = omissions.flatMap((one) => (one.kind === "block" && one.reason === "deferred" ? one.block : []));
-  const mayMatch = (text: string): boolean => waiting.some((block) => matchesBlock(parseSelector(text).pattern, block));
+  const waiting = omissions.filter((one) => one.kind === "block").filter(({ reason }) => reason === "deferred");
+  const mayMatch = (text: string): boolean =>
+    waiting.some(({ block }) => matchesBlock(parseSelector(text).pattern, block));
   const empty = criteriaOf(selection).filter(({ address, matched }) => matched.length === 0 && !mayMatch(address));
   const known = unusedReplace.length + empty.length > 0 ? knownAddresses(planning, inspected?.declared) : [];
   for (const { flag, address } of empty) scope.run.warn(unmatchedAddress(`-${flag}`, { text: address }, known));
@@ -145,9 +146,8 @@ export async function makePlan(run: Run, state: State, request: PlanRequest, pro
   const omissions = await withLosses(planning, changes, [...unselected, ...(deferred?.omissions ?? [])]);
   errors.push(...unconvertedMoves(omissions));
   const outputs = await outputChanges(planning, state);
-  const putting = changes.flatMap(({ action, address }) =>
-    action === "no-op" ? [] : (graph.resources.get(address.block.id) ?? []),
-  );
+  const changing = new Set(changes.filter(({ action }) => action !== "no-op").map(({ address }) => address.block.id));
+  const putting = [...changing].flatMap((id) => graph.resources.get(id) ?? []);
 
   const outcomes = imports.outcomes();
   const duplicates = duplicateImports(configuration, imports.settled(), builder.prior, changes);

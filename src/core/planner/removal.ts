@@ -126,13 +126,12 @@ export async function planOrphansAndDeposed(planning: PlanContext): Promise<void
   const { scope, builder, filter, deferrals } = planning;
   const selected = [...builder.prior.values()].filter(({ address }) => filter.has(address) && !deferrals.has(address));
   for (const instance of selected) if (instance.address.block.mode !== "managed") dropData(planning, instance);
-  const managed = selected.filter(({ address }) => address.block.mode === "managed");
-  const leftovers = managed.flatMap((instance) => {
+  const hasLeftovers = ({ address, deposed }: StoredInstance): boolean =>
+    address.block.mode === "managed" && (deposed.size > 0 || !builder.declared.has(address.id));
+  const leftovers = selected.filter(hasLeftovers).flatMap((instance) => {
     const { address, current, deposed } = instance;
     const orphan = current && !builder.declared.has(address.id) ? [[undefined, current] as const] : [];
-    return orphan.length + deposed.size === 0
-      ? []
-      : [...orphan, ...deposed].map(([key, object]) => ({ instance, key, object }));
+    return [...orphan, ...deposed].map(([key, object]) => ({ instance, key, object }));
   });
   await forEachConcurrently(scope.run.parallelism, leftovers, ({ instance, key, object }) => {
     const { address } = instance;

@@ -172,13 +172,17 @@ export function selectionFilter(
   const roots = request.withDependents ? [...blocks.keys()].filter((id) => asked.mayHave(id) && !dropped.has(id)) : [];
   const following = reachedFrom(roots, neededBy);
   const isExcluded = (address: Address): boolean => dropped.has(address.block.id) || excludes.has(address);
+  const mayHaveBlock = new Map<string, boolean>();
+  const mayHave = (block: string): boolean =>
+    getOrCreate(mayHaveBlock, block, () => (asked.mayHave(block) || following.has(block)) && !dropped.has(block));
   return {
     isPartial: true,
     targeted: targets.blocks,
     dependents,
-    mayHave: (block) => (asked.mayHave(block) || following.has(block)) && !dropped.has(block),
+    mayHave,
     mayHaveIn: (block, module) => asked.mayHaveIn(block, module) || following.has(block.id),
-    has: (address) => (asked.has(address) && !isExcluded(address)) || dependents.has(address.id),
+    has: (address) =>
+      (mayHave(address.block.id) && asked.has(address) && !isExcluded(address)) || dependents.has(address.id),
     isTargeted: targeted.has,
     isExcluded,
     mayFollow: (address) => following.has(address.block.id) && !isExcluded(address),

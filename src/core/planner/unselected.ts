@@ -1,3 +1,4 @@
+import { andThen, type Eventually } from "../../base/eventually.ts";
 import { groupBy } from "../../base/maps.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
 import { type Address, addressOf, type Block, moduleInstance, resourceId } from "../../language/addresses/address.ts";
@@ -39,13 +40,16 @@ export async function inspectUnselected(planning: PlanContext): Promise<Unselect
   };
 
   /** Evaluates no more than decides which instances a block has. */
-  const list = async (node: NodeOf<"resource">, frame: ModuleFrame): Promise<void> => {
+  const list = (node: NodeOf<"resource">, frame: ModuleFrame): Eventually<void> => {
     const { repetition } = node.resource;
-    if (repetition && !(await scope.prepareFor(node, frame, repetition.expression))) return;
-    for (const { address } of await instancesOf(scope, node, frame)) {
-      planned.checks.recordOmitted(node, address.id);
-      if (address.block.mode === "managed" && !filter.has(address)) declared.push(address);
-    }
+    const isReady = !repetition || scope.prepareFor(node, frame, repetition.expression);
+    const instances = andThen(isReady, (ready) => (ready ? instancesOf(scope, node, frame) : []));
+    return andThen(instances, (all) => {
+      for (const { address } of all) {
+        planned.checks.recordOmitted(node, address.id);
+        if (address.block.mode === "managed" && !filter.has(address)) declared.push(address);
+      }
+    });
   };
 
   const account = async (node: NodeOf<"import">, frame: ModuleFrame): Promise<void> => {
@@ -60,9 +64,9 @@ export async function inspectUnselected(planning: PlanContext): Promise<Unselect
     accountedFor.add(node);
   };
 
-  const visit = async (node: GraphNode, frame: ModuleFrame): Promise<void> => {
-    if (node.kind === "import") await account(node, frame);
-    else if (node.kind !== "resource") planned.checks.recordOmitted(node, idIn(frame, node));
+  const visit = (node: GraphNode, frame: ModuleFrame): Eventually<void> => {
+    if (node.kind === "import") return account(node, frame);
+    if (node.kind !== "resource") planned.checks.recordOmitted(node, idIn(frame, node));
   };
   const scope: Scope = lookupScope(run, find, { visit });
   const isWanted = (node: GraphNode): boolean =>

@@ -2,6 +2,7 @@
 // host. So the arguments are evaluated again with some objects altered, and whoever notices uses one of those. Halving
 // the altered objects then tells which.
 
+import { forEachConcurrently } from "../../base/concurrency.ts";
 import { type Diagnostic, error, hasCode } from "../../base/diagnostic.ts";
 import { append, groupBy } from "../../base/maps.ts";
 import { breadthFirstSearch } from "../../base/search.ts";
@@ -16,6 +17,9 @@ import type { Instance } from "../scope/instance.ts";
 import type { Run } from "../scope/run.ts";
 import { lookupScope, missingObject, storedValue, unknownObject } from "../scope/stored-values.ts";
 import type { PlanContext } from "./context.ts";
+
+/** Each search for an instance waits for a turn of the scheduler, and these share one. */
+const SIDE_BY_SIDE = 64;
 
 type Search = {
   valueOf(address: Address): Value | undefined;
@@ -36,10 +40,10 @@ async function objectsUsed(run: Run, users: readonly Address[], objects: readonl
     });
     const find = instanceFinder(scope);
     const found = new Map<string, Arguments | undefined>();
-    for (const address of of) {
+    await forEachConcurrently(SIDE_BY_SIDE, of, async (address) => {
       const instance = await find(address);
       if (instance) found.set(address.id, await argumentsOf(scope, instance));
-    }
+    });
     return found;
   };
 
@@ -89,7 +93,8 @@ export async function lossesOf(
       // The object may hold an id that its block no longer refers to.
       const known = object.dependencies.ids.filter((id) => byBlock.has(id));
       const words = known.length > 0 ? possibleIds(object.attributes) : [];
-      const held = words.flatMap((word) => byId.get(word) ?? []).filter((one) => known.includes(one.address.block.id));
+      const named = words.filter((word) => byId.has(word)).flatMap((word) => byId.get(word) ?? []);
+      const held = named.filter((one) => known.includes(one.address.block.id));
       const loss = [...held, ...usedWhole].find((one) => isNear(one.address, address));
       if (loss) losses.set(address.id, loss);
       else if (mayRefer) suspects.push(address);

@@ -136,11 +136,8 @@ export async function validate(run: Run, { asksProviders }: ValidateOptions): Pr
     resource: (node, frame) => validateResource(scope, node, frame),
     visit,
   });
-  await all<unknown>([
-    scope.ensureEverywhere(configuration.graph.nodes),
-    scope.attempt(async () => checkMoves(configuration)),
-    scope.attempt(async () => checkRemoved(configuration)),
-    validateRemovedProvisioners(scope),
-  ]);
+  scope.attempt(() => checkMoves(configuration));
+  scope.attempt(() => checkRemoved(configuration));
+  await all<unknown>([scope.ensureEverywhere(configuration.graph.nodes), validateRemovedProvisioners(scope)]);
   scope.throwIfFailed();
 }

@@ -1,3 +1,4 @@
+import { andThen, type Eventually } from "../../base/eventually.ts";
 import type { Range } from "../../base/source.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
 import type { Value } from "../../language/values/value.ts";
@@ -64,28 +65,33 @@ export function startWalk(
     return value;
   };
   const triggering: Instance[] = [];
-  const planInstance = async (instance: Instance): Promise<Value> => {
+  const planSelectedInstance = (instance: Instance): Promise<Value> => {
     const { address } = instance;
     const plan = (): Promise<Value> =>
       address.block.mode === "ephemeral"
         ? open(instance)
         : (address.block.mode === "data" ? planData : planManaged)(planning, instance);
-    if (address.block.mode !== "ephemeral") {
-      builder.declared.set(address.id, address);
-      if (dependents) await dependents.consider(instance);
-      if (!filter.has(address)) return leaveOut(planning, instance);
-    }
     if (instance.node.resource.lifecycle.actionTriggers.length > 0) triggering.push(instance);
     return request.allowDeferral ? deferrals.attempt(address, address.block.id, plan) : plan();
   };
+  const planInstance = (instance: Instance): Eventually<Value> => {
+    const { address } = instance;
+    if (address.block.mode === "ephemeral") return planSelectedInstance(instance);
+    builder.declared.set(address.id, address);
+    return andThen(dependents?.consider(instance), () =>
+      filter.has(address) ? planSelectedInstance(instance) : leaveOut(planning, instance),
+    );
+  };
   const validated: [NodeOf<"variable">, ModuleFrame][] = [];
   const validatesLater = request.mode === "destroy" && !destroysUnseen(inputs);
-  const visit = async (node: GraphNode, frame: ModuleFrame): Promise<void> => {
+  const visit = (node: GraphNode, frame: ModuleFrame): Eventually<void> => {
     if (validatesLater && node.kind === "variable" && node.variable.validations.length > 0)
       validated.push([node, frame]);
     if (node.kind === "resource" && request.mode !== "destroy") scope.checks.markReached(node);
     if (node.kind !== "import" || request.mode !== "normal") return;
-    for (const requested of await expandImport(scope, node, frame)) imports.add(requested);
+    return expandImport(scope, node, frame).then((all) => {
+      for (const requested of all) imports.add(requested);
+    });
   };
   const scope: Scope = new Scope(run, {
     keys: request.mode === "normal" ? "exact" : "tolerant",

@@ -20,9 +20,8 @@ const orNothing = (caught: unknown): undefined => void diagnosticsOf(caught);
 export async function argumentsOf(scope: Scope, instance: Instance, stored?: Value): Promise<Arguments | undefined> {
   const { node } = instance;
   const { block } = scope.run.providers.resource(node.provider.ref.source, node.block);
-  const written = await scope
-    .evaluate(instance, (context) => decodeBody(node.resource.body, block, context))
-    .catch(orNothing);
+  const decode = async () => scope.evaluate(instance, (context) => decodeBody(node.resource.body, block, context));
+  const written = await decode().catch(orNothing);
   if (!written) return undefined;
   const heeded = stored ? ignoreChanges(block, reveal(stored), reveal(written), ignoredBy(node)) : reveal(written);
   return { value: withoutWriteOnly(block, heeded), isSkipped: (written.deepMarks & SKIPPED) !== 0 };

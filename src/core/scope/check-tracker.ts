@@ -52,7 +52,7 @@ export class CheckTracker {
   }
 
   isReached(node: GraphNode): boolean {
-    return conditionsOf(node).length > 0 && this.#outcomes.has(node.id);
+    return this.#outcomes.has(node.id) && conditionsOf(node).length > 0;
   }
 
   /** An object that a partial plan leaves out is unknown, so that its block does not pass on the strength of the rest. */

@@ -1,4 +1,5 @@
 import { failure } from "../../base/diagnostic.ts";
+import { andThen, type Eventually } from "../../base/eventually.ts";
 import { getOrCreate } from "../../base/maps.ts";
 import type { Range } from "../../base/source.ts";
 import { type Element, SINGLE } from "../../config/expansion.ts";
@@ -78,7 +79,7 @@ export class ConfiguredProviders {
   }
 
   /** The configuration that serves one instance of a resource or an action. */
-  async refFor({ provider }: NodeOf<"resource" | "action">, place: ExpressionPlace): Promise<ProviderRef> {
+  refFor({ provider }: NodeOf<"resource" | "action">, place: ExpressionPlace): Eventually<ProviderRef> {
     const ref = getOrCreate(this.#refsAsStored, provider.ref, () => ({
       ...provider.ref,
       source: this.#scope.run.providers.sourceAsStored(provider.ref.source),
@@ -86,10 +87,12 @@ export class ConfiguredProviders {
     if (!provider.key) return ref;
     const { expression, call } = provider.key;
     const caller = call && enclosingFrame(place.frame, call.path.length).caller;
-    const key = tryConvert(await this.#scope.value(expression, caller ?? place), stringType);
-    if (key?.kind === "string" && !(key.marks & ~COPIED)) return { ...ref, key: key.value };
-    const detail = "The key of a provider instance must be a known string that is not sensitive.";
-    throw failure("invalid-provider-instance-key", detail, expression.range);
+    return andThen(this.#scope.value(expression, caller ?? place), (value) => {
+      const key = tryConvert(value, stringType);
+      if (key?.kind === "string" && !(key.marks & ~COPIED)) return { ...ref, key: key.value };
+      const detail = "The key of a provider instance must be a known string that is not sensitive.";
+      throw failure("invalid-provider-instance-key", detail, expression.range);
+    });
   }
 
   /**

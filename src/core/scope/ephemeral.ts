@@ -1,3 +1,4 @@
+import type { Eventually } from "../../base/eventually.ts";
 import type { Address } from "../../language/addresses/address.ts";
 import { EPHEMERAL, reveal, unknownValue, type Value, withMarks } from "../../language/values/value.ts";
 import { checkReply, withSecrets } from "../../providers/lifecycle/problems.ts";
@@ -22,7 +23,7 @@ type OpenResource = {
   readonly client: ResourceClient;
   lease: EphemeralLease;
   timer?: NodeJS.Timeout;
-  renewal?: Promise<unknown>;
+  renewal?: Eventually<unknown>;
 };
 
 /** A longer delay overflows a timer, which then fires at once. */

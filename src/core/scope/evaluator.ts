@@ -1,4 +1,5 @@
 import { settle } from "../../base/concurrency.ts";
+import type { Eventually } from "../../base/eventually.ts";
 import { getOrCreate } from "../../base/maps.ts";
 import { referenceOf } from "../../config/references.ts";
 import { builtInProvider } from "../../language/addresses/provider.ts";
@@ -14,8 +15,11 @@ import type { ExpressionPlace } from "./frame.ts";
 import { valueOfName } from "./names.ts";
 import type { Run } from "./run.ts";
 
-/** `work` must have no effects, since it runs again once the provider functions that it called have answered. */
-export type Evaluator = <T>(place: ExpressionPlace, work: (context: EvalContext) => T) => Promise<T>;
+/**
+ * Gives a promise only if `work` calls a function of a provider. It must have no effects, since it runs again once
+ * that has answered.
+ */
+export type Evaluator = <T>(place: ExpressionPlace, work: (context: EvalContext) => T) => Eventually<T>;
 
 export type EvaluatorOptions = {
   readonly applying: boolean;
@@ -42,6 +46,28 @@ function impureResults(): { readonly next: FunctionHost["impure"]; rewind(): voi
       return known[index];
     },
   };
+}
+
+const noResult = (): undefined => undefined;
+
+/** `work` adds to `waiting` the calls whose answers it lacks. */
+function untilAnswered<T>(
+  work: (context: EvalContext) => T,
+  context: EvalContext,
+  waiting: Promise<void>[],
+  rewind: (() => void) | undefined,
+): Eventually<T> {
+  try {
+    const result = work(context);
+    if (waiting.length === 0) return result;
+  } catch (caught) {
+    if (waiting.length === 0) throw caught;
+  }
+  return settle(waiting.splice(0)).then(({ errors }) => {
+    if (errors.length > 0) throw errors[0];
+    rewind?.();
+    return untilAnswered(work, context, waiting, rewind);
+  });
 }
 
 export function evaluator(run: Run, { applying, impure, pinsFiles }: EvaluatorOptions): Evaluator {
@@ -79,7 +105,7 @@ export function evaluator(run: Run, { applying, impure, pinsFiles }: EvaluatorOp
     };
   }
 
-  return async (place, work) => {
+  return (place, work) => {
     const waiting: Promise<void>[] = [];
     const results = impure ? impureResults() : undefined;
     const { host } = run.workspaceContext;
@@ -93,22 +119,12 @@ export function evaluator(run: Run, { applying, impure, pinsFiles }: EvaluatorOp
         home: host.home,
         files: pinsFiles && !place.unplanned ? run.plannedFiles : host.files,
         planTime: run.planTime,
-        impure: results?.next ?? (() => undefined),
+        impure: results?.next ?? noResult,
         providerFunction: (name) => providerFunction(place, name, waiting),
       },
       // Beside `self`, the block's own name differs between instances, so subexpressions cannot be shared.
       shared: (place.element?.key ?? null) === null || place.self ? undefined : place.frame.shared,
     };
-    for (;;) {
-      try {
-        const result = work(context);
-        if (waiting.length === 0) return result;
-      } catch (caught) {
-        if (waiting.length === 0) throw caught;
-      }
-      const { errors } = await settle(waiting.splice(0));
-      if (errors.length > 0) throw errors[0];
-      results?.rewind();
-    }
+    return untilAnswered(work, context, waiting, results?.rewind);
   };
 }

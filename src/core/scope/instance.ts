@@ -1,5 +1,6 @@
 import { forEachConcurrently } from "../../base/concurrency.ts";
 import { error, Failure } from "../../base/diagnostic.ts";
+import { andThen, type Eventually } from "../../base/eventually.ts";
 import { aggregate, type Element, type Expansion } from "../../config/expansion.ts";
 import type { NodeOf } from "../../config/node.ts";
 import { type Address, addressOf } from "../../language/addresses/address.ts";
@@ -26,41 +27,46 @@ export type Instance = {
   readonly address: Address;
 };
 
-export async function instancesOf(scope: Scope, node: NodeOf<"resource">, frame: ModuleFrame): Promise<Instance[]> {
-  const expansion = await scope.expand(node, frame, node.resource.repetition);
-  return expansion.elements.map((element) => ({
+const instancesIn = (node: NodeOf<"resource">, frame: ModuleFrame, expansion: Expansion): Instance[] =>
+  expansion.elements.map((element) => ({
     node,
     frame,
     expansion,
     element,
     address: addressOf(node.block, frame.instance, element.key),
   }));
-}
+
+export const instancesOf = (scope: Scope, node: NodeOf<"resource">, frame: ModuleFrame): Eventually<Instance[]> =>
+  andThen(scope.expand(node, frame, node.resource.repetition), (expansion) => instancesIn(node, frame, expansion));
 
 const UNKNOWN = unknownValue();
 
 /** Builds a block's value from the value of each instance. An instance that fails does not stop the others. */
-export async function blockValue(
+export function blockValue(
   scope: Scope,
   node: NodeOf<"resource">,
   frame: ModuleFrame,
-  valueFor: (instance: Instance) => Promise<Value> | Value,
-): Promise<Value> {
-  const instances = await instancesOf(scope, node, frame);
-  const values: Value[] = instances.map(() => UNKNOWN);
-  let succeeded = true;
-  await forEachConcurrently(scope.run.parallelism, instances, async (instance, index) => {
-    try {
-      const value = await valueFor(instance);
-      scope.run.redactor.learn(value);
-      values[index] = value;
-    } catch (caught) {
-      succeeded = false;
-      scope.report(caught, { address: instance.address.id, at: node.at });
-    }
+  valueFor: (instance: Instance) => Eventually<Value>,
+): Eventually<Value> {
+  return andThen(scope.expand(node, frame, node.resource.repetition), (expansion) => {
+    const instances = instancesIn(node, frame, expansion);
+    const values: Value[] = instances.map(() => UNKNOWN);
+    let found = 0;
+    const find = (instance: Instance, index: number): Eventually<boolean> => {
+      const keep = (value: Value): void => {
+        scope.run.redactor.learn(value);
+        values[index] = value;
+        found++;
+      };
+      return scope.attempt(() => andThen(valueFor(instance), keep), { address: instance.address.id, at: node.at });
+    };
+    const only = instances.length === 1 ? instances[0] : undefined;
+    const work = only ? find(only, 0) : forEachConcurrently(scope.run.parallelism, instances, find);
+    return andThen<unknown, Value>(work, () => {
+      if (found < instances.length) throw alreadyReported();
+      return aggregate(expansion, values);
+    });
   });
-  if (!succeeded) throw alreadyReported();
-  return aggregate(instances[0]?.expansion ?? (await scope.expand(node, frame, node.resource.repetition)), values);
 }
 
 export function ignoredBy({ resource }: NodeOf<"resource">): Ignored {

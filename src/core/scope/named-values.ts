@@ -1,5 +1,6 @@
 import type { DiagnosticKind } from "../../base/diagnostic.ts";
 import { type Diagnostic, Failure, failure, hasCode, isError, warning } from "../../base/diagnostic.ts";
+import { andThen, type Eventually } from "../../base/eventually.ts";
 import { placeOf } from "../../base/source.ts";
 import type { Condition, Variable } from "../../config/module.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
@@ -54,30 +55,44 @@ export async function enforceConditions(
   return verdicts;
 }
 
-const enforceNodeConditions = (
+function enforceNodeConditions(
   scope: Scope,
   node: GraphNode,
   frame: ModuleFrame,
   kind: DiagnosticKind,
-): Promise<ConditionVerdict[]> =>
-  enforceConditions(scope, conditionsOf(node), kind, { node, id: idIn(frame, node), place: { frame } });
+): Eventually<ConditionVerdict[]> {
+  const rules = conditionsOf(node);
+  if (rules.length === 0) return [];
+  return enforceConditions(scope, rules, kind, { node, id: idIn(frame, node), place: { frame } });
+}
 
 const unknownVariable = (variable: Variable): Value =>
   withMarks(unknownValue(withoutOptional(variable.constraint.type)), marksOf(variable));
 
-async function variableValue(
+function variableValue(
   scope: Scope,
   { variable, tree }: NodeOf<"variable">,
   { caller }: ModuleFrame,
-): Promise<Value> {
+): Eventually<Value> {
   const abstract = scope.phase.keys === "abstract";
   if (!caller) return (!abstract && scope.run.variables.get(variable.name)) || unknownVariable(variable);
   const expression = tree.caller?.call.inputs.get(variable.name)?.expression;
-  const given = expression && (await scope.value(expression, caller));
-  return finalValue(variable, given, expression?.range ?? variable.at);
+  if (!expression) return finalValue(variable, undefined, variable.at);
+  return andThen(scope.value(expression, caller), (given) => finalValue(variable, given, expression.range));
 }
 
-async function outputValue(scope: Scope, node: NodeOf<"output">, frame: ModuleFrame): Promise<Value> {
+function testedVariable(scope: Scope, node: NodeOf<"variable">, frame: ModuleFrame): Eventually<Value> {
+  return andThen(variableValue(scope, node, frame), (value) => {
+    // Its rules refer to it.
+    frame.values.set(node, value);
+    // Validation holds an argument to its variable's rules, and checks the rest of the module for any argument.
+    return andThen(enforceNodeConditions(scope, node, frame, FAILED_VALIDATION), () =>
+      scope.phase.keys === "abstract" ? unknownVariable(node.variable) : value,
+    );
+  });
+}
+
+function outputValue(scope: Scope, node: NodeOf<"output">, frame: ModuleFrame): Eventually<Value> {
   const { output } = node;
   // A test runs a child module as the root and stores no outputs, so there an output may be ephemeral.
   if (output.ephemeral && !frame.caller && !scope.run.mocks) {
@@ -87,9 +102,12 @@ async function outputValue(scope: Scope, node: NodeOf<"output">, frame: ModuleFr
       output.at,
     );
   }
-  if (output.preconditions.length > 0)
-    await enforceNodeConditions(scope, node, frame, "module-output-value-precondition-failed");
-  const value = conformOutput(output, await scope.value(output.value, { frame }));
+  const tested = enforceNodeConditions(scope, node, frame, "module-output-value-precondition-failed");
+  const written = andThen(tested, () => scope.value(output.value, { frame }));
+  return andThen(written, (value) => exported(scope, node, frame, conformOutput(output, value)));
+}
+
+function exported(scope: Scope, { output }: NodeOf<"output">, frame: ModuleFrame, value: Value): Value {
   if (value.deepMarks & EPHEMERAL && !output.ephemeral) {
     const advice = frame.caller ? "Set ephemeral = true on it." : "A root module's outputs are stored.";
     const detail = `The output "${output.name}" holds an ephemeral value. ${advice}`;
@@ -102,7 +120,7 @@ async function outputValue(scope: Scope, node: NodeOf<"output">, frame: ModuleFr
   return withMarks(scope.phase.keys === "abstract" ? unknownValue() : value, marksOf(output));
 }
 
-async function testCheck(scope: Scope, node: NodeOf<"check">, frame: ModuleFrame): Promise<void> {
+async function testCheck(scope: Scope, node: NodeOf<"check">, frame: ModuleFrame): Promise<undefined> {
   const { assertions } = node.check;
   const id = idIn(frame, node);
   // The check has already failed if its data source could not be read.
@@ -115,50 +133,44 @@ async function testCheck(scope: Scope, node: NodeOf<"check">, frame: ModuleFrame
   });
 }
 
-/** Works out one node in one frame, and keeps its value there. All that it refers to is ready. */
-export async function computeNode(scope: Scope, node: GraphNode, frame: ModuleFrame): Promise<void> {
-  const { values } = frame;
-  await scope.phase.visit?.(node, frame);
+/** Undefined for a node that has no value. */
+function valueOfNode(scope: Scope, node: GraphNode, frame: ModuleFrame): Eventually<Value | undefined> {
   const mocks = scope.mockedOutputs(frame);
   if (mocks && node.kind !== "resource" && node.kind !== "expansion") {
-    const given = node.kind === "output" && withMarks(mocks.get(node.output.name) ?? nullValue(), marksOf(node.output));
-    return void values.set(node, given || unknownValue());
+    if (node.kind !== "output") return unknownValue();
+    return withMarks(mocks.get(node.output.name) ?? nullValue(), marksOf(node.output));
   }
   switch (node.kind) {
-    case "variable": {
-      values.set(node, await variableValue(scope, node, frame));
-      if (node.variable.validations.length > 0) await enforceNodeConditions(scope, node, frame, FAILED_VALIDATION);
-      // Validation holds an argument to its variable's rules, and checks the rest of the module for any argument.
-      if (scope.phase.keys === "abstract") values.set(node, unknownVariable(node.variable));
-      return;
-    }
+    case "variable":
+      return testedVariable(scope, node, frame);
     case "local":
-      values.set(node, await scope.value(node.local.expression, { frame }));
-      return;
+      return scope.value(node.local.expression, { frame });
     case "output":
-      values.set(node, await outputValue(scope, node, frame));
-      return;
+      return outputValue(scope, node, frame);
     case "resource":
-      values.set(node, await scope.phase.resource(node, frame));
-      return;
-    case "expansion": {
-      const expansion = await scope.expand(node, frame, node.call.repetition);
-      const frames = expansion.elements.map((element) => childFrame(frame, node.child, element));
-      frame.calls.set(node.call.name, { expansion, frames });
-      return;
-    }
+      return scope.phase.resource(node, frame);
+    case "expansion":
+      return andThen(scope.expand(node, frame, node.call.repetition), (expansion) => {
+        const frames = expansion.elements.map((element) => childFrame(frame, node.child, element));
+        return void frame.calls.set(node.call.name, { expansion, frames });
+      });
     case "module": {
-      const outputs = node.edges.flatMap(({ to }) => (to.kind === "output" ? [to] : []));
-      values.set(node, callValue(frame, node.call.name, outputs));
-      return;
+      const outputs = node.edges.map(({ to }) => to).filter((to) => to.kind === "output");
+      return callValue(frame, node.call.name, outputs);
     }
     case "check":
       return testCheck(scope, node, frame);
     case "action":
-      return void (await scope.expand(node, frame, node.action.repetition));
+      return andThen(scope.expand(node, frame, node.action.repetition), () => undefined);
     case "trigger":
     case "provider":
     case "import":
-      return;
+      return undefined;
   }
+}
+
+/** Works out one node in one frame, and keeps its value there. All that it refers to is ready. */
+export function computeNode(scope: Scope, node: GraphNode, frame: ModuleFrame): Eventually<unknown> {
+  const value = andThen(scope.phase.visit?.(node, frame), () => valueOfNode(scope, node, frame));
+  return andThen(value, (found) => found && frame.values.set(node, found));
 }

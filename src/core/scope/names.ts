@@ -7,6 +7,7 @@ import type { GraphNode, NodeOf } from "../../config/node.ts";
 import { outputNamed, referenceOf } from "../../config/references.ts";
 import type { Traversal } from "../../language/syntax/tree.ts";
 import { tryConvert } from "../../language/values/convert.ts";
+import { compareText } from "../../language/values/text.ts";
 import { dynamicType, listType, mapType, objectType, withoutOptional } from "../../language/values/type.ts";
 import {
   boolValue,
@@ -25,14 +26,14 @@ export const nodeNamed = ({ configuration }: Run, { tree }: Pick<ModuleFrame, "t
   present(configuration.graph.named.get(tree)?.get(name), name);
 
 /** Evaluation never waits. If a value is not there, the reference graph lacks an edge, which is our bug. */
-const valueIn = (node: GraphNode, frame: ModuleFrame): Value =>
-  present(frame.values.get(node), `the value of ${node.id}`);
+const valueIn = (node: GraphNode, frame: ModuleFrame): Value => present(frame.values.get(node), node.id);
 
 /** The value of `module.NAME`, with only the given outputs. */
 export function callValue(frame: ModuleFrame, name: string, outputs: readonly NodeOf<"output">[]): Value {
   const { expansion, frames } = present(frame.calls.get(name), `the instances of module.${name}`);
+  const inOrder = outputs.toSorted((a, b) => compareText(a.output.name, b.output.name));
   const objectOf = (child: ModuleFrame): Value =>
-    objectValue(outputs.map((node) => [node.output.name, valueIn(node, child)]));
+    objectValue(inOrder.map((node) => [node.output.name, valueIn(node, child)]));
   const [placeholder] = expansion.known ? [] : frames;
   if (placeholder && expansion.kind !== "enabled") {
     return unknownValue((expansion.kind === "count" ? listType : mapType)(objectOf(placeholder).type));

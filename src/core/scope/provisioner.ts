@@ -69,7 +69,7 @@ function requireOneOf(names: readonly string[], config: Value, { at }: Provision
 }
 
 /** local-exec connects to nothing, but as in Terraform its connection must be valid. */
-export const provisionerConfig = (
+export const provisionerConfig = async (
   scope: Scope,
   provisioner: Provisioner,
   place: ExpressionPlace,

@@ -17,6 +17,7 @@
 
 import { settle } from "../../base/concurrency.ts";
 import { type Diagnostic, diagnosticsOf, error, Failure, present } from "../../base/diagnostic.ts";
+import type { Eventually } from "../../base/eventually.ts";
 import { getOrCreate } from "../../base/maps.ts";
 import { Scheduler, type Task } from "../../base/scheduler.ts";
 import type { Range } from "../../base/source.ts";
@@ -55,11 +56,11 @@ export type Phase = EvaluatorOptions & {
   /** How a failed condition is reported, or whether conditions are skipped. */
   readonly conditions: "errors" | "warnings" | "untested";
   /** What the name of a resource block stands for in one module instance. */
-  resource(node: NodeOf<"resource">, frame: ModuleFrame): Promise<Value>;
+  resource(node: NodeOf<"resource">, frame: ModuleFrame): Eventually<Value>;
   /** With `exact` keys: the failure that stops a block whose instances are not known. */
   unknownKeys?(node: GraphNode, frame: ModuleFrame, repetition: Repetition, value: Value): Failure;
   /** Called for each node in each frame, before its value is worked out. */
-  visit?(node: GraphNode, frame: ModuleFrame): Promise<void> | void;
+  visit?(node: GraphNode, frame: ModuleFrame): Eventually<void>;
 };
 
 const CANCELLED = error("operation-cancelled", "The run was interrupted, so nothing more was started.");
@@ -82,7 +83,8 @@ type ErrorLocation = { readonly address?: string; readonly at?: Range | undefine
 
 type Memo<T> = Map<ModuleFrame, Map<GraphNode, T>>;
 
-const memoOf = <T>(memo: Memo<T>, frame: ModuleFrame): Map<GraphNode, T> => getOrCreate(memo, frame, () => new Map());
+const emptyMap = <T>(): Map<GraphNode, T> => new Map();
+const memoOf = <T>(memo: Memo<T>, frame: ModuleFrame): Map<GraphNode, T> => getOrCreate(memo, frame, emptyMap<T>);
 
 /** Waits for every task, so that nothing is still running when a run ends. */
 export async function all<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
@@ -149,13 +151,16 @@ export class Scope {
   }
 
   /** Runs a step, reports its errors, and says whether it succeeded. */
-  async attempt(step: () => Promise<unknown>, where?: ErrorLocation): Promise<boolean> {
-    try {
-      await step();
-      return true;
-    } catch (caught) {
+  attempt(step: () => unknown, where?: ErrorLocation): Eventually<boolean> {
+    const failed = (caught: unknown): boolean => {
       this.report(caught, where);
       return false;
+    };
+    try {
+      const result = step();
+      return result instanceof Promise ? result.then(() => true, failed) : true;
+    } catch (caught) {
+      return failed(caught);
     }
   }
 
@@ -169,7 +174,7 @@ export class Scope {
     return limit(() => (signal?.aborted ? Promise.reject(new Failure([CANCELLED])) : measured()), priority);
   }
 
-  value(expression: Expression, place: ExpressionPlace): Promise<Value> {
+  value(expression: Expression, place: ExpressionPlace): Eventually<Value> {
     return this.evaluate(place, (context) => evaluate(expression, context));
   }
 
@@ -234,22 +239,26 @@ export class Scope {
   }
 
   /** The instances of a block whose references are ready. */
-  async expand(node: GraphNode, frame: ModuleFrame, repetition: Repetition | undefined): Promise<Expansion> {
-    const keep = (expansion: Expansion): Expansion => {
-      const id = idIn(frame, node);
-      if (!this.expansions.has(id)) this.#instances += expansion.elements.length;
-      this.#noteKeys(node, expansion);
-      if (expansion.known)
-        this.expansions.set(id, expansion === SINGLE ? NO_KEY : expansion.elements.map(({ key }) => key));
-      return expansion;
-    };
-    if (this.mockedOutputs(frame)) return keep(NO_INSTANCES);
-    const found = repetition
-      ? await getOrCreate(memoOf(this.#expanded, frame), node, () => this.#repeat(node, frame, repetition).then(keep))
-      : keep(SINGLE);
-    // Sibling blocks have been counted by now too, so a run with too many instances stops before it plans them.
+  expand(node: GraphNode, frame: ModuleFrame, repetition: Repetition | undefined): Eventually<Expansion> {
+    if (this.mockedOutputs(frame)) return this.#keep(node, frame, NO_INSTANCES);
+    if (!repetition) return this.#withinLimit(this.#keep(node, frame, SINGLE));
+    const repeat = () => this.#repeat(node, frame, repetition).then((found) => this.#keep(node, frame, found));
+    // Sibling blocks have been counted by then too, so a run with too many instances stops before it plans them.
+    return getOrCreate(memoOf(this.#expanded, frame), node, repeat).then((found) => this.#withinLimit(found));
+  }
+
+  #withinLimit(expansion: Expansion): Expansion {
     if (this.#instances > MAX_INSTANCES_PER_RUN) throw new Failure([TOO_MANY]);
-    return found;
+    return expansion;
+  }
+
+  #keep(node: GraphNode, frame: ModuleFrame, expansion: Expansion): Expansion {
+    const id = idIn(frame, node);
+    if (!this.expansions.has(id)) this.#instances += expansion.elements.length;
+    this.#noteKeys(node, expansion);
+    if (expansion.known)
+      this.expansions.set(id, expansion === SINGLE ? NO_KEY : expansion.elements.map(({ key }) => key));
+    return expansion;
   }
 
   #noteKeys(node: GraphNode, { kind, elements }: Expansion): void {
@@ -271,7 +280,12 @@ export class Scope {
   }
 
   #task(kind: NodeJob["kind"], node: GraphNode, frame: ModuleFrame): Task<NodeJob> {
-    return getOrCreate(memoOf(this.#tasks[kind], frame), node, () => this.#scheduler.add({ kind, node, frame }));
+    const tasks = memoOf(this.#tasks[kind], frame);
+    const known = tasks.get(node);
+    if (known) return known;
+    const task = this.#scheduler.add({ kind, node, frame });
+    tasks.set(node, task);
+    return task;
   }
 
   #taskFor(node: GraphNode, top: ModuleFrame): Task<NodeJob> {
@@ -289,7 +303,7 @@ export class Scope {
     return edges.map(({ to, sharedDepth }) => this.#taskFor(to, enclosingFrame(frame, sharedDepth)));
   }
 
-  #perform({ kind, node, frame }: NodeJob): Promise<boolean> | boolean {
+  #perform({ kind, node, frame }: NodeJob): Eventually<boolean> {
     const { unusedProviders, invalidReferences } = this.run.configuration.graph;
     if (kind === "node" && unusedProviders.has(node)) return true;
     const invalid = kind === "below" ? undefined : invalidReferences.get(node);

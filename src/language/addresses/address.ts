@@ -37,7 +37,7 @@ export function formatKey(key: Key): string {
 /** Puts a name after a module's id, which is empty for the root. */
 export const within = (moduleId: string, name: string): string => (moduleId ? `${moduleId}.${name}` : name);
 
-export const modulePathId = (path: ModulePath): string => path.map((name) => `module.${name}`).join(".");
+export const modulePathId = (path: ModulePath): string => (path.length > 0 ? `module.${path.join(".module.")}` : "");
 
 export const rootInstance: ModuleInstance = { path: [], keys: [], id: "" };
 
@@ -52,7 +52,11 @@ export const moduleInstance = (path: ModulePath, keys: readonly Key[]): ModuleIn
 
 /** The enclosing instance that is `depth` calls below the root. */
 export const ancestorAt = (module: ModuleInstance, depth: number): ModuleInstance =>
-  depth >= module.path.length ? module : moduleInstance(module.path.slice(0, depth), module.keys);
+  depth >= module.path.length
+    ? module
+    : depth === 0
+      ? rootInstance
+      : moduleInstance(module.path.slice(0, depth), module.keys);
 
 const enclosing = new WeakMap<ModuleInstance, readonly string[]>();
 
@@ -75,7 +79,8 @@ export const blockOf = (module: ModulePath, mode: Mode, type: string, name: stri
 });
 
 /** Names all instances of a block in one module instance. */
-export const resourceId = (block: Block, module: ModuleInstance): string => within(module.id, localName(block));
+export const resourceId = (block: Block, module: ModuleInstance): string =>
+  within(module.id, block.module.length === 0 ? block.id : localName(block));
 
 export const addressOf = (block: Block, module: ModuleInstance, key: Key): Address => ({
   block,

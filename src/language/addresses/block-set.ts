@@ -22,17 +22,27 @@ function entryOf(id: string): Entry {
   return entry;
 }
 
+let latest: BlockSet | undefined;
+
+/** Neighbours in a state mostly have the same list. */
 export function blockSet(members: readonly string[]): BlockSet {
+  if (!latest || !lists(latest, members)) latest = interned(members);
+  return latest;
+}
+
+const lists = ({ ids }: BlockSet, members: readonly string[]): boolean =>
+  ids.length === members.length && ids.every((id, at) => id === members[at]);
+
+function interned(members: readonly string[]): BlockSet {
   let hash = 0;
   const ids = members.map((member) => {
     const entry = known.get(member) ?? entryOf(member);
     hash = (hash + entry.hash) | 0;
     return entry.id;
   });
-  const isSame = (set: BlockSet): boolean => set.ids.length === ids.length && set.ids.every((id, at) => id === ids[at]);
-  const found = byHash.get(hash)?.find(isSame);
+  const found = byHash.get(hash)?.find((set) => lists(set, ids));
   if (found) return found;
-  if (!isAscending(ids)) return blockSet([...new Set(ids)].sort(compareText));
+  if (!isAscending(ids)) return interned([...new Set(ids)].sort(compareText));
   const set = { number: count++, ids };
   append(byHash, hash, set);
   return set;

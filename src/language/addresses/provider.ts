@@ -1,4 +1,5 @@
 import { failure } from "../../base/diagnostic.ts";
+import { getOrCreate } from "../../base/maps.ts";
 import type { Range } from "../../base/source.ts";
 import { formatKey, type Key, type ModulePath, modulePathId, within } from "./address.ts";
 
@@ -57,8 +58,11 @@ export function parseProviderSource(text: string, at?: Range): ProviderSource {
 const spell = (ref: ProviderRef, source: string): string =>
   within(modulePathId(ref.module), `provider["${source}"]${ref.alias ? `.${ref.alias}` : ""}`);
 
+const blockIds = new WeakMap<ProviderRef, string>();
+
 /** Identifies the provider block, whichever instance of it and whichever registry is named. */
-export const providerBlockId = (ref: ProviderRef): string => spell(ref, ref.source.id);
+export const providerBlockId = (ref: ProviderRef): string =>
+  getOrCreate(blockIds, ref, () => spell(ref, ref.source.id));
 
 export const providerId = (ref: ProviderRef): string => providerBlockId(ref) + formatKey(ref.key ?? null);
 

@@ -17,21 +17,26 @@ export function identical(a: Value, b: Value): boolean {
       return b.kind === a.kind && a.value === b.value;
     case "number":
       return b.kind === "number" && equalNumbers(a.value, b.value);
-    case "sequence": {
-      if (b.kind !== "sequence" || a.items.length !== b.items.length) return false;
-      if (a.items.every((item, at) => identical(item, b.items[at] ?? item))) return true;
-      // Set order leaves ties between items that differ only in the later digits of a number.
-      return a.type.kind === "set" && contentOf(a) === contentOf(b);
-    }
-    case "mapping": {
-      if (b.kind !== "mapping" || a.entries.size !== b.entries.size) return false;
-      for (const [key, item] of a.entries) {
-        const other = b.entries.get(key);
-        if (!other || !identical(item, other)) return false;
-      }
-      return true;
-    }
+    case "sequence":
+      return b.kind === "sequence" && a.items.length === b.items.length && haveSameItems(a, b);
+    case "mapping":
+      return b.kind === "mapping" && a.entries.size === b.entries.size && haveSameEntries(a, b);
   }
+}
+
+function haveSameItems(a: ValueOf<"sequence">, b: ValueOf<"sequence">): boolean {
+  if (a.items.every((item, at) => identical(item, b.items[at] ?? item))) return true;
+  // Set order leaves ties between items that differ only in the later digits of a number.
+  return a.type.kind === "set" && contentOf(a) === contentOf(b);
+}
+
+function haveSameEntries(a: ValueOf<"mapping">, b: ValueOf<"mapping">): boolean {
+  let areSame = true;
+  a.entries.forEach((item, key) => {
+    const other = areSame && b.entries.get(key);
+    areSame = other ? identical(item, other) : false;
+  });
+  return areSame;
 }
 
 const contentOf = (set: ValueOf<"sequence">): string => JSON.stringify(set.items.map(fingerprint).sort());

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../base/maps.ts";
 import {
   assembleMapping,
   assembleSequence,
@@ -9,7 +10,7 @@ import {
   typeOfItem,
 } from "./codec.ts";
 import { aType } from "./describe.ts";
-import { isJsonArray, isJsonObject, type Json, JsonNumber, parseJson } from "./json.ts";
+import { isJsonArray, isJsonObject, type Json, JsonNumber, parseJson, quoted, writeJson } from "./json.ts";
 import { type PlainJson, parseUnordered } from "./json-plain.ts";
 import { formatNumber, isInfinite, parseNumber } from "./number.ts";
 import { compareText, normalizeText } from "./text.ts";
@@ -126,6 +127,40 @@ function encode(value: Value, type: Type): Json {
       return object;
     }
   }
+}
+
+const typeTexts = new Map<Type, string>();
+
+export const typeToJsonText = (type: Type): string => getOrCreate(typeTexts, type, () => writeJson(typeToJson(type)));
+
+/** What `writeJson` makes of `valueToJson`, at a third of the cost, which every stored object pays. */
+export function valueToJsonText(value: Revealed, type: Type): string {
+  try {
+    return textOf(conforming(value, type), type);
+  } catch {
+    // This says where the flaw is.
+    return writeJson(valueToJson(value, type));
+  }
+}
+
+function textOf(value: Value, type: Type): string {
+  if (type.kind === "dynamic" && value.type.kind !== "dynamic")
+    return `{"value":${textOf(value, value.type)},"type":${typeToJsonText(value.type)}}`;
+  if (value.kind === "null") return "null";
+  if (value.kind === "string") return quoted(value.value);
+  if (value.kind === "sequence") return itemsText(value.items, type);
+  return value.kind === "mapping" ? entriesText(value.entries, type) : writeJson(encode(value, type));
+}
+
+const itemsText = (items: readonly Value[], type: Type): string =>
+  `[${items.map((item, at) => textOf(item, typeOfItem(type, at))).join()}]`;
+
+function entriesText(entries: ReadonlyMap<string, Value>, type: Type): string {
+  const members: string[] = [];
+  entries.forEach((part, key) => {
+    members.push(`${quoted(key)}:${textOf(part, typeOfEntry(type, key))}`);
+  });
+  return `{${members.join()}}`;
 }
 
 const numberJson = (text: string): Json => (text === "0" ? 0 : new JsonNumber(text));

@@ -199,7 +199,7 @@ function indented(text: string, margin: string, indent: string): string {
 
 const PLAIN_TEXT = /^[ !#-%'-;=?-[\]-~]*$/;
 
-const quoted = (text: string): string => (PLAIN_TEXT.test(text) ? `"${text}"` : writePlain(text.toWellFormed()));
+export const quoted = (text: string): string => (PLAIN_TEXT.test(text) ? `"${text}"` : writePlain(text.toWellFormed()));
 
 function written(json: WritableJson, margin: string, indent: string): string {
   if (typeof json === "string") return quoted(json);

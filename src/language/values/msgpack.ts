@@ -22,8 +22,8 @@ import {
   typeOfItem,
 } from "./codec.ts";
 import { aType } from "./describe.ts";
-import { JsonError, parseJson, writeJson } from "./json.ts";
-import { typeFromJson, typeToJson } from "./json-codec.ts";
+import { JsonError, parseJson } from "./json.ts";
+import { typeFromJson, typeToJsonText } from "./json-codec.ts";
 import { MAX_JSON_DEPTH } from "./json-plain.ts";
 import { MsgpackReader, type MsgpackToken, MsgpackWriter } from "./msgpack-wire.ts";
 import {
@@ -69,7 +69,7 @@ export function encodeMsgpack(value: Revealed, type: Type): Uint8Array {
 function write(writer: MsgpackWriter, value: Value, type: Type): void {
   if (type.kind === "dynamic" && value.type.kind !== "dynamic") {
     writer.array(2);
-    writer.binary(Buffer.from(writeJson(typeToJson(value.type))));
+    writer.binary(Buffer.from(typeToJsonText(value.type)));
     write(writer, value, value.type);
   } else if (value.kind === "null") writer.nil();
   else if (value.kind === "unknown") writeUnknown(writer, value.refinement, type);

@@ -48,11 +48,11 @@ export function mapParts(value: Value, change: (part: Value, step: PathStep) => 
   if (value.kind === "mapping" && value.entries.size > 0) {
     const entries = new Map<string, Value>();
     let sameTypes = true;
-    for (const [key, part] of value.entries) {
+    value.entries.forEach((part, key) => {
       const changed = change(part, type.kind === "map" ? { key } : { attribute: key });
       sameTypes &&= changed.type === part.type;
       entries.set(key, changed);
-    }
+    });
     if (sameTypes) return withMarks(mappingValue(type, entries), value.marks);
     if (type.kind !== "map") return withMarks(objectValue(entries), value.marks);
     const element = [...entries.values()].find((item) => item.type.kind !== "dynamic")?.type ?? type.element;
@@ -62,7 +62,10 @@ export function mapParts(value: Value, change: (part: Value, step: PathStep) => 
 }
 
 /** The paths of all parts that carry one of the marks, outermost first. */
-export function markedPaths(value: Value, marks: Marks): Path[] {
+export const markedPaths = (value: Value, marks: Marks): Path[] =>
+  value.deepMarks & marks ? pathsToMarks(value, marks) : [];
+
+function pathsToMarks(value: Value, marks: Marks): Path[] {
   const paths: Path[] = [];
   const visit = (part: Value, path: Path): void => {
     if (part.marks & marks) paths.push(path);
@@ -76,7 +79,7 @@ export function markedPaths(value: Value, marks: Marks): Path[] {
       }
     }
   };
-  if (value.deepMarks & marks) visit(value, []);
+  visit(value, []);
   return paths;
 }
 

@@ -1,5 +1,6 @@
 /** Orders by code point, as UTF-8 bytes do. JavaScript's `<` compares UTF-16 units and misplaces U+E000 to U+FFFF. */
 export function compareText(a: string, b: string): number {
+  if (a === b) return 0;
   const shared = Math.min(a.length, b.length);
   for (let at = 0; at < shared; at++) {
     const left = a.charCodeAt(at);

@@ -9,6 +9,9 @@ export type Type = { readonly id: number; readonly hasDynamic: boolean } & (
       readonly kind: "object";
       /** In key order. */
       readonly attributes: ReadonlyMap<string, Type>;
+      /** The same as two lists, which are quicker to go through. */
+      readonly names: readonly string[];
+      readonly parts: readonly Type[];
       /** Only a type constraint has optional attributes; the type of a value never does. */
       readonly optional: ReadonlySet<string>;
     }
@@ -59,7 +62,10 @@ export function objectType(
     key += `${name.length}:${name}${optional.has(name) ? "?" : "="}${type.id},`;
     hasDynamic ||= type.hasDynamic;
   }
-  return intern(key, (id) => ({ id, hasDynamic, kind: "object", attributes, optional }));
+  return intern(key, (id) => {
+    const [names, parts] = [[...attributes.keys()], [...attributes.values()]];
+    return { id, hasDynamic, kind: "object", attributes, names, parts, optional };
+  });
 }
 
 export const isPrimitive = (type: Type): boolean =>
@@ -73,7 +79,7 @@ export const isCollection = (type: Type): type is TypeOf<"list" | "set" | "map">
 /** The types of the parts: one for a collection, none for a primitive. */
 export function partTypes(type: Type): readonly Type[] {
   if (type.kind === "tuple") return type.elements;
-  if (type.kind === "object") return [...type.attributes.values()];
+  if (type.kind === "object") return type.parts;
   return isCollection(type) ? [type.element] : [];
 }
 
@@ -95,15 +101,10 @@ export function withoutOptional(type: Type): Type {
 export function conformsTo(type: Type, wanted: Type): boolean {
   if (type === wanted || wanted.kind === "dynamic") return true;
   if (type.kind !== wanted.kind || !wanted.hasDynamic) return false;
-  if (type.kind === "object" && wanted.kind === "object") {
-    let conforms = type.attributes.size === wanted.attributes.size;
-    wanted.attributes.forEach((wantedPart, name) => {
-      const part = type.attributes.get(name);
-      conforms &&= part !== undefined && conformsTo(part, wantedPart);
-    });
-    return conforms;
-  }
-  const [parts, wantedParts] = [partTypes(type), partTypes(wanted)];
+  if (type.kind === "object" && wanted.kind === "object" && type.names.some((name, at) => name !== wanted.names[at]))
+    return false;
+  const parts = partTypes(type);
+  const wantedParts = partTypes(wanted);
   return parts.length === wantedParts.length && parts.every((part, at) => conformsTo(part, wantedParts[at] ?? part));
 }
 

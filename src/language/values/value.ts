@@ -165,12 +165,12 @@ export const mapValue = (element: Type, entries: Iterable<readonly [string, Valu
 /** Whether these are the attributes of a type, in its order. */
 export function describes(type: Type, entries: ReadonlyMap<string, Value>): boolean {
   if (type.kind !== "object" || type.attributes.size !== entries.size) return false;
-  const names = type.attributes.keys();
-  let fits = true;
+  const { names, parts } = type;
+  let at = 0;
   entries.forEach((part, name) => {
-    fits &&= names.next().value === name && type.attributes.get(name) === part.type;
+    if (names[at] === name && parts[at] === part.type) at++;
   });
-  return fits;
+  return at === names.length;
 }
 
 /**
@@ -210,8 +210,10 @@ export function withoutMarks(value: Value, marks: Marks = ~0): Value {
   return { ...value, marks: kept, deepMarks: kept };
 }
 
-export function withoutMarksDeep(value: Value, marks: Marks = ~0): Value {
-  if (!(value.deepMarks & marks)) return value;
+export const withoutMarksDeep = (value: Value, marks: Marks = ~0): Value =>
+  value.deepMarks & marks ? stripped(value, marks) : value;
+
+function stripped(value: Value, marks: Marks): Value {
   const strip = (part: Value): Value => withoutMarksDeep(part, marks);
   const kept = value.marks & ~marks;
   if (value.kind === "sequence") return withMarks(sequenceValue(value.type, value.items.map(strip)), kept);

@@ -2,9 +2,9 @@
 // Without a `version` it follows the input. With one it takes the input again only when the version changes.
 import { identical } from "../../language/values/equality.ts";
 import { boolType, dynamicType } from "../../language/values/type.ts";
-import { nullValue, objectValue, unknownValue, type Value } from "../../language/values/value.ts";
+import { nullValue, unknownValue, type Value } from "../../language/values/value.ts";
 import { attributeSchema, blockSchema, nestedBlock } from "../define-schema.ts";
-import { partOf } from "../rules/walk.ts";
+import { mapFields, partOf } from "../rules/walk.ts";
 
 export const STORE_OUTPUTS = ["output", "sensitive_output"] as const;
 
@@ -23,7 +23,7 @@ export const storeBlock = nestedBlock({
 });
 
 export const withFields = (object: Value, fields: Readonly<Record<string, Value>>): Value =>
-  objectValue(object.kind === "mapping" ? new Map([...object.entries, ...Object.entries(fields)]) : []);
+  mapFields(object, (field, name) => fields[name] ?? field);
 
 function mayBeSet(store: Value, name: "sensitive" | "replace"): boolean {
   const flag = partOf(store, name);

@@ -32,11 +32,11 @@ export const dataSchemaOf = (hasStore: boolean): ResourceSchema => ({
 
 const pathOf = (...names: readonly string[]): Path => names.map((attribute) => ({ attribute }));
 
+const READ_ONLY = [pathOf("id"), pathOf("output"), ...STORE_OUTPUTS.map((name) => pathOf("store", name))];
+
 /** The first attribute that only the provider may set, and that the configuration does. */
 export const readOnlyPathIn = (config: Value): Path | undefined =>
-  [["id"], ["output"], ...STORE_OUTPUTS.map((name) => ["store", name])]
-    .map((names) => pathOf(...names))
-    .find((path) => valueAt(config, path.slice(0, -1))?.kind === "mapping" && valueAt(config, path)?.kind !== "null");
+  READ_ONLY.find((path) => (valueAt(config, path)?.kind ?? "null") !== "null");
 
 /** Leaves an object alone if it has no `store` block. */
 function withStore(object: Value, change: (store: Value) => Value): Value {
@@ -51,15 +51,12 @@ export function planData(
 ): { value: Revealed; requiresReplace: readonly Path[] } {
   if (proposed.kind === "null") return { value: proposed, requiresReplace: [] };
   const differs = (name: string): boolean => !identical(partOf(prior, name), partOf(proposed, name));
-  const [input, priorStore] = [partOf(proposed, "input"), partOf(prior, "store")];
+  const input = partOf(proposed, "input");
+  const priorStore = partOf(prior, "store");
   const planned = withStore(proposed, (store) => planStore(priorStore, store, partOf(config, "store")));
-  const requiresReplace =
-    prior.kind === "null"
-      ? []
-      : [
-          ...(differs("triggers_replace") ? [pathOf("triggers_replace")] : []),
-          ...replacingOutputs(priorStore, partOf(planned, "store")).map((name) => pathOf("store", name)),
-        ];
+  const outputs = prior.kind === "null" ? [] : replacingOutputs(priorStore, partOf(planned, "store"));
+  const requiresReplace = outputs.map((name) => pathOf("store", name));
+  if (prior.kind !== "null" && differs("triggers_replace")) requiresReplace.unshift(pathOf("triggers_replace"));
   if (prior.kind === "null" || requiresReplace.length > 0) {
     const output = input.kind === "null" ? input : unknownValue(input.type);
     return { value: reveal(withFields(planned, { id: unknownNotNull(stringType), output })), requiresReplace };

@@ -20,7 +20,8 @@ export type Proposal = {
   readonly differs: "nothing" | "marks" | "value";
 };
 
-const sensitivePathsText = (value: Value): string => JSON.stringify(markedPaths(value, SENSITIVE).map(formatPath));
+const sensitivePathsText = (value: Value): string =>
+  value.deepMarks & SENSITIVE ? JSON.stringify(markedPaths(value, SENSITIVE).map(formatPath)) : "";
 
 /** Asks the provider what a configuration would make of an object, which is null for a create, and checks its answer. */
 export async function planObject(

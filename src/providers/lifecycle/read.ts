@@ -22,11 +22,11 @@ import { absent, type LiveObject, marked, markedAsStored, markedLike, remote, wi
 
 /** Checks that an object can be stored: it must be wholly known, and hold no write-only value. */
 function requireStorable({ schema, diagnosticContext }: ResourceClient, value: Value, identity?: Value): void {
-  const violations = [
-    ...(value.whollyKnown ? [] : ["The object has unknown values"]),
-    ...(identity?.whollyKnown === false ? ["Its identity has unknown values"] : []),
-    ...writeOnlyPaths(schema.block, value).map((path) => `${formatPath(path)} is write-only, but has a value`),
-  ];
+  const violations = writeOnlyPaths(schema.block, value).map(
+    (path) => `${formatPath(path)} is write-only, but has a value`,
+  );
+  if (identity?.whollyKnown === false) violations.unshift("Its identity has unknown values");
+  if (!value.whollyKnown) violations.unshift("The object has unknown values");
   if (violations.length > 0)
     throw new Failure([providerFault("provider-produced-invalid-object", violations, diagnosticContext)]);
 }
@@ -39,15 +39,18 @@ const checkReplyAboutStored = <Answer extends ProviderReply>(
 ): Answer =>
   reply.problems.length > 0 ? checkReply(reply, withSecrets(diagnosticContext, untypedValue(stored))) : reply;
 
-const attributesOf = ({ schemaVersion, attributes, isFlat }: StoredObject): StoredAttributes => ({
+const attributesOf = ({ schemaVersion, isFlat }: StoredObject, json: string): StoredAttributes => ({
   version: schemaVersion,
-  json: attributes,
+  json,
   isFlat,
 });
 
-async function upgradeIdentity(client: ResourceClient, { identity }: StoredObject): Promise<Revealed | undefined> {
+async function upgradeIdentity(
+  client: ResourceClient,
+  identity: NonNullable<StoredObject["identity"]>,
+): Promise<Revealed | undefined> {
   const { provider, type, schema, diagnosticContext } = client;
-  if (!identity || !schema.identity) return undefined;
+  if (!schema.identity) return undefined;
   if (identity.version !== schema.identity.version)
     return checkReply(await provider.upgradeIdentity(type, identity), diagnosticContext).value;
   return valueFromStoredJson(identity.json, schema.identity.block.type);
@@ -65,10 +68,10 @@ export async function upgradeObject(client: ResourceClient, stored: StoredObject
   }
   const isCurrent = stored.schemaVersion === schema.version && !stored.isFlat;
   const json = isCurrent ? withoutRetiredAttributes(stored.attributes, schema.block.type) : stored.attributes;
-  const reply = await provider.upgrade(type, { ...attributesOf(stored), json });
+  const reply = await provider.upgrade(type, attributesOf(stored, json));
   const value = withoutWriteOnly(schema.block, checkReplyAboutStored(reply, diagnosticContext, stored).value);
   requireStorable(client, value);
-  const identity = await upgradeIdentity(client, stored);
+  const identity = stored.identity && (await upgradeIdentity(client, stored.identity));
   return { value: markedAsStored(schema.block, value, stored), private: stored.private, identity };
 }
 
@@ -79,7 +82,7 @@ export async function moveObject(
   from: { readonly provider: ProviderSource; readonly type: string },
 ): Promise<LiveObject> {
   const { provider, type, schema, diagnosticContext } = client;
-  const attributes = attributesOf(stored);
+  const attributes = attributesOf(stored, stored.attributes);
   const reply = await provider.move({ from, type, attributes, private: stored.private, identity: stored.identity });
   const { object } = checkReplyAboutStored(reply, diagnosticContext, stored);
   if (object.value.kind === "null") {

@@ -1,7 +1,6 @@
 import { failure } from "../../base/diagnostic.ts";
 import { CodecError } from "../../language/values/codec.ts";
-import { writeJson } from "../../language/values/json.ts";
-import { valueFromStoredJson, valueToJson } from "../../language/values/json-codec.ts";
+import { valueFromStoredJson, valueToJsonText } from "../../language/values/json-codec.ts";
 import { markedPaths, markPaths, type Path, partAt } from "../../language/values/path.ts";
 import type { Type } from "../../language/values/type.ts";
 import {
@@ -96,8 +95,7 @@ export function decodeStored(object: StoredObject, schema: ResourceSchema): Live
   }
 }
 
-export const storedJson = (value: Value, type: Type): string =>
-  writeJson(valueToJson(unknownsToNull(reveal(value)), type));
+export const storedJson = (value: Value, type: Type): string => valueToJsonText(unknownsToNull(reveal(value)), type);
 
 const isPresent = (identity: Revealed | undefined): identity is Revealed => !!identity && identity.kind !== "null";
 

@@ -39,9 +39,10 @@ function descend({ path, prior, config, planned }: ValuesAtPath, step: Path[numb
   };
 }
 
+const isNullOrUnknown = ({ kind }: Value): boolean => kind === "null" || kind === "unknown";
+
 /** Compares values of which one is null or unknown. Undefined if both have content, which the caller then compares. */
 function checkPresence({ path, config, planned }: ValuesAtPath): string[] | undefined {
-  const isNullOrUnknown = ({ kind }: Value): boolean => kind === "null" || kind === "unknown";
   if (!isNullOrUnknown(config) && !isNullOrUnknown(planned)) return undefined;
   const describe = (value: Value): string => (isNullOrUnknown(value) ? value.kind : "present");
   if (config.kind === planned.kind) return [];
@@ -53,21 +54,21 @@ function checkObject(schema: BlockSchema, values: ValuesAtPath): string[] {
   if (absent) return absent;
   const found: string[] = [];
   schema.attributes.forEach((own, attribute) => {
-    const isAsConfigured = !own.writeOnly && same(partOf(values.planned, attribute), partOf(values.config, attribute));
-    if (!isAsConfigured) found.push(...checkAttribute(own, descend(values, { attribute })));
+    const configured = partOf(values.config, attribute);
+    const isLeftToProvider = own.computed && configured.kind === "null";
+    if (own.writeOnly || !(isLeftToProvider || same(partOf(values.planned, attribute), configured)))
+      found.push(...checkAttribute(own, descend(values, { attribute })));
   });
-  return [
-    ...found,
-    ...[...schema.blocks].flatMap(([attribute, own]) => checkNested(own, descend(values, { attribute }))),
-  ];
+  schema.blocks.forEach((own, attribute) => {
+    found.push(...checkNested(own, descend(values, { attribute })));
+  });
+  return found;
 }
 
 function checkAttribute(attribute: AttributeSchema, values: ValuesAtPath): string[] {
   const { path, prior, config, planned } = values;
   if (attribute.writeOnly) return planned.kind === "null" ? [] : [violation(path, "is write-only, but was planned")];
-  if (config.kind === "null") {
-    return attribute.computed ? [] : [violation(path, "is neither set nor computed, but was planned with a value")];
-  }
+  if (config.kind === "null") return [violation(path, "is neither set nor computed, but was planned with a value")];
   // Keeping the prior value is how a provider says that the configured one means the same.
   if (prior.kind !== "null" && identical(planned, prior)) return [];
   const differs = violation(path, "was planned with a value other than the configured one");

@@ -29,9 +29,11 @@ export const proposeDataState = (schema: BlockSchema, config: Value): Revealed =
 function proposeObject(schema: BlockSchema, prior: Value, config: Value): Value {
   if (prior.kind !== "mapping") return config;
   return mapFields(config, (configured, name) => {
-    const [attribute, nested, before] = [schema.attributes.get(name), nestedAt(schema, name), partOf(prior, name)];
+    const attribute = schema.attributes.get(name);
+    const before = partOf(prior, name);
     if (attribute?.computed && configured.kind === "null")
       return wasConfigured(attribute, before) ? configured : before;
+    const nested = nestedAt(schema, name);
     return nested ? proposeNested(nested, before, configured) : configured;
   });
 }

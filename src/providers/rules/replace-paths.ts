@@ -8,7 +8,7 @@ import { holdsOne, nestedAt } from "./walk.ts";
 
 /** Of the paths that a provider says would force a replacement, those that do change. */
 export function replacePaths(schema: BlockSchema, prior: Value, planned: Value, candidates: readonly Path[]): Path[] {
-  if (prior.kind === "null" || planned.kind === "null") return [];
+  if (candidates.length === 0 || prior.kind === "null" || planned.kind === "null") return [];
   const changing = candidates.filter((path) => {
     const [before, after] = [partAlong(prior, path), partAlong(planned, path)];
     if (!before && !after) {

@@ -12,10 +12,11 @@ function typeOfPart(type: Type, key: string): Type | undefined {
 
 function hasRetired(json: PlainJson, type: Type): boolean {
   if (typeof json !== "object" || json === null || type.kind === "dynamic") return false;
-  return Object.entries(json).some(([key, part]) => {
+  for (const key in json) {
     const partType = typeOfPart(type, key);
-    return !partType || hasRetired(part, partType);
-  });
+    if (!partType || hasRetired((json as Record<string, PlainJson>)[key] ?? null, partType)) return true;
+  }
+  return false;
 }
 
 function pruned(json: Json, type: Type): Json {

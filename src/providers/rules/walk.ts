@@ -31,7 +31,8 @@ export function mapAttributes(
   change: (attribute: AttributeSchema, value: Value) => Value | undefined,
 ): Value {
   return mapFields(object, (field, name) => {
-    const [attribute, nested] = [schema.attributes.get(name), nestedAt(schema, name)];
+    const attribute = schema.attributes.get(name);
+    const nested = nestedAt(schema, name);
     const changed = attribute && change(attribute, field);
     if (changed || !nested) return changed ?? field;
     return mapObjects(nested, field, (inner) => mapAttributes(nested.schema, inner, change));
@@ -46,8 +47,9 @@ export function findAttributes(
 ): Path[] {
   if (object.kind !== "mapping") return [];
   const paths: Path[] = [];
-  for (const [name, field] of object.entries) {
-    const [attribute, nested] = [schema.attributes.get(name), nestedAt(schema, name)];
+  object.entries.forEach((field, name) => {
+    const attribute = schema.attributes.get(name);
+    const nested = nestedAt(schema, name);
     if (attribute && matches(attribute, field)) paths.push([{ attribute: name }]);
     else if (nested) {
       const within = (inner: Value): Path[] => findAttributes(nested.schema, inner, matches);
@@ -57,6 +59,6 @@ export function findAttributes(
       if (nested.nesting === "set" && found.length > 0) paths.push([{ attribute: name }]);
       else for (const path of found) paths.push([{ attribute: name }, ...path]);
     }
-  }
+  });
   return paths;
 }
