@@ -16,10 +16,15 @@ const SELDOM =
 const EXPORT_GETTER =
   /^Object\.defineProperty\(exports, "([\w$]+)", \{\s*enumerable: true,\s*get: function\(\) \{\s*return ([\w$]+);\s*\}\s*\}\);/gm;
 
-function partOf(id) {
-  const path = relative(root, id).replaceAll("\\", "/");
-  if (!path.includes("node_modules") && !path.startsWith("src/")) return "inner";
-  return packagesOf([path])[0] ?? (INNER.test(path) && !SELDOM.test(path) ? "inner" : path);
+/** The name of a file's part. Each use of an import spells it, so it is short. */
+function partNamer() {
+  const names = new Map();
+  return (id) => {
+    const path = relative(root, id).replaceAll("\\", "/");
+    const part = packagesOf([path])[0] ?? (INNER.test(path) && !SELDOM.test(path) ? "inner" : path);
+    if (!names.has(part)) names.set(part, `_${names.size.toString(36)}`);
+    return names.get(part);
+  };
 }
 
 /** Runs inside the bundle. Node's own modules wait for their first use too, since some take 10 ms to load. */
@@ -68,8 +73,7 @@ export async function bundleLazily(entry, external) {
       topLevelVar: true,
       comments: false,
       chunkFileNames: "[name]",
-      sanitizeFileName: (name) => name.replace(/\W/g, "_"),
-      codeSplitting: { groups: [{ name: partOf, debugName: "parts" }], includeDependenciesRecursively: false },
+      codeSplitting: { groups: [{ name: partNamer(), debugName: "parts" }], includeDependenciesRecursively: false },
     },
   });
   const parts = output.map(

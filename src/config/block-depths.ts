@@ -52,6 +52,12 @@ export class BlockDepths {
     return this.entries.every((entry) => (entry & DEPTH_MASK) <= depth);
   }
 
+  /** Several times as quick as the iterator. */
+  forEach(visit: (depth: number, id: string) => void): void {
+    const { ids } = this.#ranking;
+    this.entries.forEach((entry) => void visit(entry & DEPTH_MASK, ids[entry >>> DEPTH_BITS] ?? ""));
+  }
+
   *[Symbol.iterator](): Generator<[id: string, depth: number]> {
     for (const entry of this.entries) yield [this.#ranking.ids[entry >>> DEPTH_BITS] ?? "", entry & DEPTH_MASK];
   }

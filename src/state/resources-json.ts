@@ -102,7 +102,8 @@ const objectJson = (
   deposed,
   provider,
   schema_version: object.schemaVersion,
-  [object.isFlat ? "attributes_flat" : "attributes"]: new RawJsonText(object.attributes),
+  attributes: object.isFlat ? undefined : new RawJsonText(object.attributes),
+  attributes_flat: object.isFlat ? new RawJsonText(object.attributes) : undefined,
   sensitive_attributes: pathsJson(object.sensitive),
   identity_schema_version: object.identity?.version ?? 0,
   identity: object.identity && new RawJsonText(object.identity.json),
@@ -110,7 +111,7 @@ const objectJson = (
   dependencies: object.dependencies.ids.length > 0 ? object.dependencies.ids : undefined,
   create_before_destroy: object.createBeforeDestroy || undefined,
   skip_destroy: object.skipDestroy,
-  ...copiesJson(object.copies),
+  ...(object.copies && copiesJson(object.copies)),
   ...unknownMembers(object.unknownFields),
 });
 
@@ -123,19 +124,22 @@ function resourceJson({ instances, latest }: Resource): WritableJson {
   const { block, module } = latest.address;
   // OpenTofu's form for instances of a provider block that has for_each.
   const perInstance = instances.some(({ provider }) => isKeyed(provider));
+  const objects: WritableJson[] = [];
+  for (const { address, provider, current, deposed } of instances.sort((a, b) =>
+    compareKeys(a.address.key, b.address.key),
+  )) {
+    const own = perInstance ? formatProviderRef(provider) : undefined;
+    if (current) objects.push(objectJson(address.key, undefined, own, current));
+    if (deposed.size === 0) continue;
+    for (const [key, object] of sortedByKey(deposed)) objects.push(objectJson(address.key, key, own, object));
+  }
   return {
     module: module.id || undefined,
     mode: block.mode,
     type: block.type,
     name: block.name,
     provider: perInstance ? undefined : formatProviderRef(latest.provider),
-    instances: instances
-      .sort((a, b) => compareKeys(a.address.key, b.address.key))
-      .flatMap(({ address, provider, current, deposed }) => {
-        const own = perInstance ? formatProviderRef(provider) : undefined;
-        const old = Array.from(sortedByKey(deposed), ([key, object]) => objectJson(address.key, key, own, object));
-        return current ? [objectJson(address.key, undefined, own, current), ...old] : old;
-      }),
+    instances: objects,
     ...unknownMembers(instances.find(({ unknownFields }) => unknownFields)?.unknownFields),
   };
 }

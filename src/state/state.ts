@@ -57,11 +57,12 @@ export function withObject(
   deposedKey: string | undefined,
   object: StoredObject | undefined,
 ): StoredInstance {
-  if (deposedKey === undefined) return { ...instance, current: object };
+  const { address, provider, current, unknownFields } = instance;
+  if (deposedKey === undefined) return { address, provider, current: object, deposed: instance.deposed, unknownFields };
   const deposed = new Map(instance.deposed);
   if (object) deposed.set(deposedKey, object);
   else deposed.delete(deposedKey);
-  return { ...instance, deposed };
+  return { address, provider, current, deposed, unknownFields };
 }
 
 export type StoredOutput = {

@@ -1,9 +1,8 @@
 import * as fs from "node:fs";
-import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { tryLockFile } from "./file-lock.ts";
-import { type FileContent, ifPresent, syncDirectory, writeAtomically } from "./files.ts";
+import { type FileContent, ifPresentAtOnce, syncDirectory, writeAtomically } from "./files.ts";
 
 /** The files that hold states, journals and locks. It is passed in so that a simulation can fail any step. */
 export interface Disk {
@@ -84,11 +83,11 @@ function openFile(path: string, fd: number): OpenFile {
 }
 
 export const systemDisk: Disk = {
-  read: (path) => ifPresent(readFile(path)),
+  read: (path) => ifPresentAtOnce(() => fs.readFileSync(path)),
   replace: (path, content) => writeAtomically(path, content, { mode: PRIVATE }),
-  open: (path) => ifPresent((async () => openFile(path, fs.openSync(path, "r+")))()),
+  open: (path) => ifPresentAtOnce(() => openFile(path, fs.openSync(path, "r+"))),
   async create(path, access) {
-    await mkdir(dirname(path), { recursive: true });
+    fs.mkdirSync(dirname(path), { recursive: true });
     try {
       return openFile(path, fs.openSync(path, "wx+", access ? 0o666 : PRIVATE));
     } catch (caught) {
@@ -97,7 +96,7 @@ export const systemDisk: Disk = {
     }
   },
   syncFolder: syncDirectory,
-  rename,
-  remove: (path) => rm(path, { force: true }),
-  list: async (folder) => (await ifPresent(readdir(folder))) ?? [],
+  rename: async (from, to) => fs.renameSync(from, to),
+  remove: (path) => ifPresentAtOnce(() => void fs.unlinkSync(path)),
+  list: async (folder) => (await ifPresentAtOnce(() => fs.readdirSync(folder))) ?? [],
 };

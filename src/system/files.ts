@@ -23,6 +23,9 @@ export const ifPresent = <T>(work: Promise<T>): Promise<T | undefined> =>
     errorCode(caught) === "ENOENT" || errorCode(caught) === "ENOTDIR" ? undefined : Promise.reject(caught),
   );
 
+/** For a short call that every run makes. It takes less time than handing it to another thread would. */
+export const ifPresentAtOnce = <T>(call: () => T): Promise<T | undefined> => ifPresent((async () => call())());
+
 export const readText = (path: string): Promise<string | undefined> => ifPresent(readFile(path).then(decodeText));
 
 /** Makes a file's name as durable as its content. */

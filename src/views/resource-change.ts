@@ -11,20 +11,19 @@ import { objectName } from "./prose.ts";
 import { plainStyle, type Style } from "./style.ts";
 
 /** Three columns wide, except for a forget, which Terraform sets one column further left. */
-export function actionSymbol(action: Action, { red, green, yellow, cyan }: Style): string {
-  const symbols: Record<Action, string> = {
-    "no-op": "   ",
-    create: `  ${green("+")}`,
-    read: ` ${cyan("<=")}`,
-    update: `  ${yellow("~")}`,
-    delete: `  ${red("-")}`,
-    forget: ` ${red(".")}`,
-    "delete-then-create": `${red("-")}/${green("+")}`,
-    "create-then-delete": `${green("+")}/${red("-")}`,
-    "create-then-forget": `${green("+")}/${red(".")}`,
-  };
-  return symbols[action];
-}
+const SYMBOLS: Readonly<Record<Action, (style: Style) => string>> = {
+  "no-op": () => "   ",
+  create: ({ green }) => `  ${green("+")}`,
+  read: ({ cyan }) => ` ${cyan("<=")}`,
+  update: ({ yellow }) => `  ${yellow("~")}`,
+  delete: ({ red }) => `  ${red("-")}`,
+  forget: ({ red }) => ` ${red(".")}`,
+  "delete-then-create": ({ red, green }) => `${red("-")}/${green("+")}`,
+  "create-then-delete": ({ red, green }) => `${green("+")}/${red("-")}`,
+  "create-then-forget": ({ red, green }) => `${green("+")}/${red(".")}`,
+};
+
+export const actionSymbol = (action: Action, style: Style): string => SYMBOLS[action](style);
 
 export const blockHeader = ({ block }: Address): string =>
   `${block.mode === "managed" ? "resource" : block.mode} ${quoteText(block.type)} ${quoteText(block.name)}`;
@@ -44,7 +43,7 @@ export function shownChange(change: Change, { prior }: Plan): Change {
 export function diffOfChange(change: Change, schema: BlockSchema, relevant?: PathTree): Diff {
   const { before } = change;
   const after = change.action === "forget" ? before : change.after;
-  const forcing = pathTree(change.replacePaths ?? []);
+  const forcing = change.replacePaths && pathTree(change.replacePaths);
   return diffBlock({ before, after, forcing, relevant }, schema);
 }
 
@@ -127,10 +126,8 @@ function plannedComment(change: Change, style: Style): string[] {
     remarks.push(`imported from ${importing.isSecret ? PLACEHOLDER : quoteText(importing.id)}`);
   }
   if (change.generatedConfig) remarks.push("config will be generated");
-  const lines = [
-    `${style.bold(subjectOf(change))} ${what}`,
-    ...remarks.flatMap((remark) => (remark ? `(${remark})` : [])),
-  ];
+  const lines = [`${style.bold(subjectOf(change))} ${what}`];
+  for (const remark of remarks) if (remark) lines.push(`(${remark})`);
   if (importing && deletes(change)) lines.push(style.yellow("Warning: this will destroy the imported resource"));
   return lines;
 }

@@ -12,6 +12,7 @@
 
 import { runInOrder } from "../../base/concurrency.ts";
 import { type Diagnostic, present } from "../../base/diagnostic.ts";
+import { andThen, type Eventually } from "../../base/eventually.ts";
 import type { GraphNode } from "../../config/node.ts";
 import { SKIPPED, type Value, withMarks } from "../../language/values/value.ts";
 import type { Recorder } from "../../state/recorder.ts";
@@ -99,7 +100,8 @@ async function perform(
 /** The longest chain of work that begins with each operation. The apply cannot end before the longest has. */
 function chainLengths(operations: readonly Operation[]): number[] {
   const lengths = operations.map(() => 0);
-  for (const [index, operation] of [...operations.entries()].reverse()) {
+  for (let index = operations.length - 1; index >= 0; index--) {
+    const operation = present(operations[index], "an operation");
     const length = (lengths[index] ?? 0) + (isWork(operation) ? 1 : 0);
     lengths[index] = length;
     for (const earlier of operation.after) lengths[earlier] = Math.max(lengths[earlier] ?? 0, length);
@@ -131,10 +133,9 @@ async function runOperations(
   };
   // More operations are let in than can run, so that the next ones have their references ready when a slot frees.
   await runInOrder(plan.operations, runOperation, scope.run.parallelism + WAITING_OPERATIONS, chains);
-  return plan.operations.filter(isWork).map((operation) => ({
-    ...subjectOf(plan, operation),
-    status: statuses.get(operation) ?? "blocked",
-  }));
+  return plan.operations
+    .filter(isWork)
+    .map((operation) => Object.assign(subjectOf(plan, operation), { status: statuses.get(operation) ?? "blocked" }));
 }
 
 export type ApplyInputs = Pick<ApplyContext, "plan" | "progress" | "env" | "stopSignal"> & {
@@ -149,7 +150,7 @@ export async function applyPlan(
 ): Promise<{ operations: OperationOutcome[]; errors: Diagnostic[] }> {
   const objects = new WorkingState(plan.prior, recorder);
   const changes = currentChanges(plan.changes);
-  const retested = new Set(plan.operations.flatMap((one) => (one.kind === "check" ? plan.changes[one.change] : [])));
+  const retested = new Set(plan.operations.map((one) => (one.kind === "check" ? plan.changes[one.change] : undefined)));
   let hasEnded = false;
 
   // A reference gives the result of the instance's create, update or read. Without one it gives the prior object, even
@@ -167,9 +168,10 @@ export async function applyPlan(
     if (result) return result;
     throw hasEnded ? alreadyReported() : new Error(`${address.id} was read before its operation had finished`);
   };
-  const visit = async (node: GraphNode, frame: ModuleFrame): Promise<void> => {
-    if (node.kind === "expansion")
-      requirePlannedKeys({ plan }, idIn(frame, node), await scope.expand(node, frame, node.call.repetition));
+  const visit = (node: GraphNode, frame: ModuleFrame): Eventually<void> => {
+    if (node.kind !== "expansion") return;
+    const expansion = scope.expand(node, frame, node.call.repetition);
+    return andThen(expansion, (found) => requirePlannedKeys({ plan }, idIn(frame, node), found));
   };
   const scope: Scope = new Scope(
     run,

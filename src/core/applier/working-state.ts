@@ -65,7 +65,8 @@ export class WorkingState {
   write({ address, provider }: Change, { object, deposed: key, deposeAs, settles }: ObjectWrite): Promise<void> {
     const old = this.#instances.get(address.id);
     const kept = deposeAs !== undefined && old?.current ? withObject(old, deposeAs, old.current) : old;
-    const instance = withObject({ ...noObjects, ...kept, address, provider }, key, object);
+    const { current, deposed, unknownFields } = kept ?? noObjects;
+    const instance = withObject({ address, provider, current, deposed, unknownFields }, key, object);
     this.#instances.set(address.id, instance);
     const isEmpty = !instance.current && instance.deposed.size === 0;
     return this.#watch(

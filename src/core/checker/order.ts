@@ -56,7 +56,8 @@ function isJustified(
 }
 
 function* withinInstances(ordered: readonly OrderedOperation[], precedence: Precedence): Generator<string> {
-  const puts = new Map(ordered.flatMap((one) => (one.phase === "put" ? [[one.change.address.id, one.index]] : [])));
+  const puts = new Map<string, number>();
+  for (const { phase, change, index } of ordered) if (phase === "put") puts.set(change.address.id, index);
   for (const { index, change, phase } of ordered) {
     const put = puts.get(change.address.id);
     if (put === undefined || phase === "put") continue;
@@ -69,21 +70,21 @@ function* withinInstances(ordered: readonly OrderedOperation[], precedence: Prec
  * Rule O1. A put may wait for a group through the puts of another block that uses it, since those are held to this rule
  * too.
  */
-function* putFaults(one: OrderedOperation, precedence: Precedence, uses: Uses): Generator<string> {
+function putFaults(one: OrderedOperation, precedence: Precedence, uses: Uses): string[] {
   const { id, block: own, module } = one.change.address;
   const used = uses.ofBlock(own.id);
-  if (used.size === 0) return;
+  if (used.size === 0) return [];
   const prefixes = enclosingIds(module);
-  const [awaited, others]: [Used[], [string, number][]] = [[], []];
-  for (const [block, depth] of used) {
+  const awaited: Used[] = [];
+  const others: { block: string; depth: number }[] = [];
+  used.forEach((depth, block) => {
     const group = precedence.groups(block, prefixes[depth] ?? "")?.put;
     if (group && precedence.follows(one, group)) awaited.push(uses.ofBlock(block));
-    else if (group) others.push([block, depth]);
-  }
-  for (const [block, depth] of others) {
-    if (!awaited.some((through) => (through.get(block) ?? Infinity) <= depth))
-      yield `O1: the put operation of ${id} must come after the put ones of ${block}`;
-  }
+    else if (group) others.push({ block, depth });
+  });
+  return others
+    .filter(({ block, depth }) => !awaited.some((through) => (through.get(block) ?? Infinity) <= depth))
+    .map(({ block }) => `O1: the put operation of ${id} must come after the put ones of ${block}`);
 }
 
 /** Lateness, worked out again, matches; and each operation waits for what the rules name, or has a waiver. */
@@ -125,19 +126,28 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
   }
   yield* withinInstances(ordered, precedence);
   yield* invocationOrderFaults(plan, graph.actions, uses, precedence);
-  const invoking = plan.operations.flatMap(({ kind }, index) => (kind === "invoke" ? { index } : []));
+  const invoking = plan.operations.map(({ kind }, index) => ({ kind, index })).filter(({ kind }) => kind === "invoke");
   for (const index of last)
     if ([...ordered, ...invoking].some((one) => !precedence.waitsDirectly(index, one.index)))
       yield `O7: a check's data source is not read last`;
 
+  for (const one of ordered) if (one.phase === "put") for (const fault of putFaults(one, precedence, uses)) yield fault;
+  if (ordered.some(({ phase }) => phase !== "put")) yield* deleteFaults(plan, ordered, precedence, uses, waived);
+}
+
+/** Rules O3 to O6, each of which has a delete on one side. */
+function* deleteFaults(
+  plan: Plan,
+  ordered: readonly OrderedOperation[],
+  precedence: Precedence,
+  uses: Uses,
+  waived: ReadonlySet<string>,
+): Generator<string> {
   const modulePaths = new Map(
     ordered.map(({ change: { address } }) => [address.block.id, modulePathId(address.block.module)]),
   );
-  const deletes = ordered.some(({ phase }) => phase !== "put");
   for (const one of ordered) {
     const { change, phase } = one;
-    if (phase === "put") yield* putFaults(one, precedence, uses);
-    if (!deletes) continue;
     const { block: own, module } = change.address;
     const prefixes = enclosingIds(module);
     const faults: string[] = [];

@@ -40,7 +40,7 @@ function cohortsOf(ordering: Ordering, all: readonly ChangeVertex[]): OperationG
       followsConfiguration(ordering, change),
       providerBlockId(change.provider),
     ].join(" ");
-  return Array.from(groupBy(all, groupKey).values(), (members) => {
+  return [...groupBy(all, groupKey).values()].map((members) => {
     const { phase, change, index } = present(members[0], "a member");
     const { block, module } = change.address;
     return { group: { phase: present(phase, "a phase"), block: block.id, under: module.id, like: index }, members };
@@ -140,11 +140,11 @@ export function order(ordering: Ordering, planned: readonly Change[]): Ordered {
   for (const vertex of all.filter(isLast)) for (const other of [...ordered, ...invoking]) vertex.after.add(other);
 
   const waivable: WaivableEdge[] = [];
-  orderWithinInstances(ordered);
+  // Every rule but O1 has a delete on one side.
+  const deletes = ordered.some(({ phase }) => phase !== "put");
+  if (deletes) orderWithinInstances(ordered);
   const cohorts = cohortsOf(ordering, ordered);
   orderPuts(cohorts, groups, ordering.blockDependencies); // O1
-  // Every other rule between blocks has a delete on one side.
-  if (ordered.some(({ phase }) => phase !== "put"))
-    for (const cohort of cohorts) orderCohort(ordering, cohort, groups, waivable);
+  if (deletes) for (const cohort of cohorts) orderCohort(ordering, cohort, groups, waivable);
   return { changes, ...schedule([...all, ...invoking], waivable) };
 }

@@ -15,18 +15,21 @@ const MOST_UNSHARED = 2;
 function nearestPuts(reach: Reach, module: ModuleInstance, groups: GroupIndex, { uses }: BlockDependencies): Vertex[] {
   const prefixes = enclosingIds(module);
   const reached: { block: string; depth: number; puts: OperationGroup; further: Reach }[] = [];
-  for (const [block, depth] of reach) {
+  reach.forEach((depth, block) => {
     const puts = groups.get(block)?.get(prefixes[depth] ?? "")?.put;
     if (puts) reached.push({ block, depth, puts, further: uses(block) });
-  }
+  });
   const implied = new Map<string, number>();
   const isImplied = (block: string, depth: number): boolean => (implied.get(block) ?? Infinity) <= depth;
+  const imply = (depth: number, block: string): void => {
+    if (!isImplied(block, depth)) implied.set(block, depth);
+  };
   const nearest: Vertex[] = [];
   // A block reaches more than any that it uses, so it comes before them.
   for (const { block, depth, puts, further } of reached.sort((a, b) => b.further.size - a.further.size)) {
     if (isImplied(block, depth)) continue;
     nearest.push(endOf(puts));
-    for (const [used, shared] of further) if (!isImplied(used, shared)) implied.set(used, shared);
+    further.forEach(imply);
   }
   return nearest;
 }

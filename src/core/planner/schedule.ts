@@ -57,7 +57,7 @@ export function schedule(
   const indexes = new Map(ordered.map((vertex, index) => [vertex, index]));
   const indexOf = (vertex: Vertex): number => present(indexes.get(vertex), "an operation");
   return {
-    operations: ordered.map(({ operation, after }) => ({ ...operation, after: Array.from(after, indexOf) })),
+    operations: ordered.map(({ operation, after }) => Object.assign(operation, { after: [...after].map(indexOf) })),
     waivers: waived.map(({ rule, first, second, opposing }) => ({
       rule,
       first,

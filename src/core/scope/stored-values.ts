@@ -1,11 +1,15 @@
-import { Problems } from "../../base/diagnostic.ts";
+import { diagnosticsOf } from "../../base/diagnostic.ts";
 import type { Address } from "../../language/addresses/address.ts";
 import { EPHEMERAL, SKIPPED, unknownValue, type Value, withMarks } from "../../language/values/value.ts";
 import { decodeStored } from "../../providers/lifecycle/stored.ts";
-import type { State } from "../../state/state.ts";
+import type { ResourceSchema } from "../../providers/schema.ts";
+import type { State, StoredObject } from "../../state/state.ts";
 import { blockValue, type Instance } from "./instance.ts";
 import type { Run } from "./run.ts";
 import { type Phase, Scope } from "./scope.ts";
+
+/** A partial plan, its explanation and its check each look up all that it leaves out. */
+const decoded = new WeakMap<StoredObject, { readonly schema: ResourceSchema; readonly value: Value }>();
 
 /**
  * An instance's value in the state. Undefined if it has no object, or if its provider would have to upgrade it first.
@@ -14,10 +18,17 @@ export function storedValue(run: Run, instances: State["instances"], address: Ad
   const stored = instances.get(address.id);
   const object = stored?.current;
   if (!object) return undefined;
-  return new Problems().attempt(() => {
+  try {
     const schema = run.providers.resource(stored.provider.source, address.block);
-    return object.schemaVersion === schema.version ? decodeStored(object, schema).value : undefined;
-  });
+    if (object.schemaVersion !== schema.version) return undefined;
+    const known = decoded.get(object);
+    if (known?.schema === schema) return known.value;
+    const { value } = decodeStored(object, schema);
+    decoded.set(object, { schema, value });
+    return value;
+  } catch (caught) {
+    return void diagnosticsOf(caught);
+  }
 }
 
 export function unknownObject({ providers }: Run, { node }: Pick<Instance, "node">): Value {

@@ -15,7 +15,8 @@ import type { KeyPattern, Pattern } from "./pattern.ts";
 export type OpenKeys = "none" | "last" | "all";
 
 export function matchesName(wanted: string, name: string | undefined): boolean {
-  if (name === undefined || !wanted.includes("*")) return wanted === name;
+  if (wanted === name) return true;
+  if (name === undefined || !wanted.includes("*")) return false;
   const [first = "", ...others] = wanted.split("*");
   const last = others.pop() ?? "";
   let at = first.length;
@@ -62,9 +63,9 @@ export const matchesModule = (pattern: Pattern, module: ModuleInstance, open: Op
   matchesModuleKeys(pattern, module, open);
 
 export const matchesAddress = (pattern: Pattern, { block, module, key }: Address, open: OpenKeys = "last"): boolean =>
+  (!pattern.resource || matchesKey(pattern.resource, key, open !== "none")) &&
   matchesBlock(pattern, block) &&
-  matchesModuleKeys(pattern, module, open) &&
-  (!pattern.resource || matchesKey(pattern.resource, key, open !== "none"));
+  matchesModuleKeys(pattern, module, open);
 
 /** A pattern that is relative to a module, made absolute. It then applies in every instance of that module. */
 export const insideModule = (path: readonly string[], pattern: Pattern): Pattern => ({

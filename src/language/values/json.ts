@@ -24,11 +24,9 @@ export type Json = null | boolean | string | number | JsonNumber | readonly Json
 
 /** Plain records suit keys that are fixed in our source. Undefined fields are left out. */
 export type WritableJson =
-  | Json
-  | RawJsonText
-  | readonly WritableJson[]
-  | ReadonlyMap<string, WritableJson | undefined>
-  | { readonly [key: string]: WritableJson | undefined };
+  Json | RawJsonText | readonly WritableJson[] | ReadonlyMap<string, WritableJson | undefined> | WritableRecord;
+
+type WritableRecord = { readonly [key: string]: WritableJson | undefined };
 
 export const isJsonObject = (json: Json | undefined): json is JsonObject => json instanceof Map;
 export const isJsonArray = (json: Json | undefined): json is readonly Json[] => Array.isArray(json);
@@ -170,31 +168,31 @@ function closingQuote(text: string, start: number): number {
 }
 
 function indented(text: string, margin: string, indent: string): string {
-  const pieces: string[] = [];
-  const margins = [margin];
+  let laidOut = "";
   let kept = 0;
+  let here = margin;
+  const outer: string[] = [];
   for (let at = 0; at < text.length; at++) {
     const character = text[at];
     if (character === '"') at = closingQuote(text, at);
     else if (character === "," || character === ":") {
-      pieces.push(text.slice(kept, at + 1), character === ":" ? " " : (margins.at(-1) ?? margin));
+      laidOut += text.slice(kept, at + 1) + (character === ":" ? " " : here);
       kept = at + 1;
     } else if (character === "}" || character === "]") {
-      margins.pop();
-      pieces.push(text.slice(kept, at), margins.at(-1) ?? margin);
+      here = outer.pop() ?? margin;
+      laidOut += text.slice(kept, at) + here;
       kept = at;
     } else if (character === "{" || character === "[") {
       if (text[at + 1] === "}" || text[at + 1] === "]") at++;
       else {
-        const inner = margins.at(-1) + indent;
-        margins.push(inner);
-        pieces.push(text.slice(kept, at + 1), inner);
+        outer.push(here);
+        here += indent;
+        laidOut += text.slice(kept, at + 1) + here;
         kept = at + 1;
       }
     }
   }
-  pieces.push(text.slice(kept));
-  return pieces.join("");
+  return laidOut + text.slice(kept);
 }
 
 const PLAIN_TEXT = /^[ !#-%'-;=?-[\]-~]*$/;
@@ -204,24 +202,25 @@ export const quoted = (text: string): string => (PLAIN_TEXT.test(text) ? `"${tex
 function written(json: WritableJson, margin: string, indent: string): string {
   if (typeof json === "string") return quoted(json);
   if (typeof json === "number" && !Number.isFinite(json)) throw new Error("JSON has no infinity and no NaN");
-  if (typeof json !== "object" || json === null) return String(json);
+  if (typeof json !== "object" || json === null) return `${json}`;
+  if (Array.isArray(json)) return json.length > 0 ? writtenItems(json, margin, indent) : "[]";
   if (json instanceof JsonNumber) return json.text;
   if (json instanceof RawJsonText) return indent ? indented(json.text, margin, indent) : json.text;
   const inner = margin + indent;
-  const isArray = Array.isArray(json);
   let body = "";
-  if (isArray) {
-    if (json.length > 0) body = inner + json.map((item) => written(item, inner, indent)).join(`,${inner}`);
-  } else {
-    const colon = indent ? ": " : ":";
-    const add = (item: WritableJson | undefined, key: string): void => {
-      if (item !== undefined) body += (body ? "," : "") + inner + quoted(key) + colon + written(item, inner, indent);
-    };
-    if (json instanceof Map) json.forEach(add);
-    else for (const key of Object.keys(json)) add((json as Record<string, WritableJson | undefined>)[key], key);
-  }
-  if (body) body += margin;
-  return isArray ? `[${body}]` : `{${body}}`;
+  if (json instanceof Map) for (const key of json.keys()) body = withMember(body, key, json.get(key), inner, indent);
+  else for (const key in json) body = withMember(body, key, (json as WritableRecord)[key], inner, indent);
+  return body ? `{${body}${margin}}` : "{}";
+}
+
+function writtenItems(items: readonly WritableJson[], margin: string, indent: string): string {
+  const inner = margin + indent;
+  return `[${inner}${items.map((item) => written(item, inner, indent)).join(`,${inner}`)}${margin}]`;
+}
+
+function withMember(body: string, key: string, json: WritableJson | undefined, margin: string, indent: string): string {
+  if (json === undefined) return body;
+  return `${body}${body && ","}${margin}${quoted(key)}${indent ? ": " : ":"}${written(json, margin, indent)}`;
 }
 
 /** Escapes and indents as Go does, so that files compare byte for byte with those of Terraform and OpenTofu. */

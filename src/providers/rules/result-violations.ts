@@ -24,14 +24,18 @@ import { nestedAt, partOf, partsOf } from "./walk.ts";
  */
 export function resultViolations(schema: BlockSchema, planned: Value, actual: Value): string[] {
   if (planned.kind !== "mapping" || actual.kind !== "mapping") return compare(planned, actual, []);
-  return [...planned.entries].flatMap(([attribute, promised]) => {
-    const found = compare(promised, partOf(actual, attribute), [{ attribute }]);
+  let violations: string[] = [];
+  planned.entries.forEach((promised, attribute) => {
+    const delivered = partOf(actual, attribute);
+    const found = promised === delivered ? [] : compare(promised, delivered, [{ attribute }]);
+    if (found.length === 0) return;
     // The keys of a sensitive map are secret too.
     const secret = schema.attributes.get(attribute)?.sensitive || nestedAt(schema, attribute)?.schema.hasSensitive;
-    return found.length > 0 && (secret || promised.deepMarks)
-      ? violation([{ attribute }], "differs from the plan")
-      : found;
+    violations = violations.concat(
+      secret || promised.deepMarks ? violation([{ attribute }], "differs from the plan") : found,
+    );
   });
+  return violations;
 }
 
 function compare(planned: Value, actual: Value, path: Path): string[] {

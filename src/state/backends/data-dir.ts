@@ -7,7 +7,8 @@ import { isJsonObject, type Json, parseJson, writeJson } from "../../language/va
 import { impliedType, typeToJson, valueFromJson, valueToJson } from "../../language/values/json-codec.ts";
 import { fingerprint } from "../../language/values/set-order.ts";
 import { stringValue, tupleValue, type Value } from "../../language/values/value.ts";
-import { errorCode, onDisk, readText, writeAtomically } from "../../system/files.ts";
+import { errorCode, ifPresentAtOnce, onDisk, writeAtomically } from "../../system/files.ts";
+import { decodeText } from "../../system/text.ts";
 import { Fields } from "../fields.ts";
 import {
   type BackendConfiguration,
@@ -33,7 +34,9 @@ const recordPath = (dataDir: string): string => join(dataDir, "terraform.tfstate
 const workspacePath = (dataDir: string): string => join(dataDir, "environment");
 
 const read = (path: string): Promise<string | undefined> =>
-  onDisk("failed-to-read-the-data-directory", `${path} cannot be read`, () => readText(path));
+  onDisk("failed-to-read-the-data-directory", `${path} cannot be read`, () =>
+    ifPresentAtOnce(() => decodeText(readFileSync(path))),
+  );
 
 const write = (path: string, text: string, mode: number): Promise<void> =>
   onDisk("failed-to-write-the-data-directory", `${path} cannot be written`, () =>

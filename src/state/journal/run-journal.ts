@@ -92,7 +92,7 @@ export class RunJournal {
   }
 
   #append(body: RecordBody): Appended {
-    const record = { ...body, number: this.records.length };
+    const record = Object.assign(body, { number: this.records.length });
     const line = formatRecord(record);
     this.records.push(record);
     replayRecord(this.#replay, record);

@@ -69,16 +69,20 @@ export function diffBlock(pair: ValuePair, schema: BlockSchema): Diff {
   const diffVisible = (block: ValuePair): Diff => {
     const own = ownEdit(block);
     const attributes = new Map<string, Diff>();
-    for (const [name, attribute] of schema.attributes) {
+    schema.attributes.forEach((attribute, name) => {
       const entry = entryPair(block, name);
       const diff: Diff | undefined = attribute.writeOnly
         ? { kind: "write-only", edit: own, forces: forces(entry) }
         : diffDeclared(entry, attribute);
       if (diff) attributes.set(name, diff);
-    }
+    });
     const blocks = new Map<string, readonly BlockEntry[]>();
-    for (const [name, nested] of schema.blocks) blocks.set(name, diffBlocksOfType(entryPair(block, name), nested));
-    const parts = [...attributes.values(), ...[...blocks.values()].flat().map(({ diff }) => diff)];
+    const parts = [...attributes.values()];
+    schema.blocks.forEach((nested, name) => {
+      const entries = diffBlocksOfType(entryPair(block, name), nested);
+      blocks.set(name, entries);
+      for (const { diff } of entries) parts.push(diff);
+    });
     return { kind: "block", attributes, blocks, edit: editOfWhole(own, parts), forces: forces(block) };
   };
   return diffHidden(pair, diffVisible) ?? diffVisible(pair);

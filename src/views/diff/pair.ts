@@ -36,8 +36,15 @@ export const forces = (pair: ValuePair): boolean => pair.forcing?.here ?? false;
 
 export const isSensitive = (side: Value | undefined): boolean => side !== undefined && (side.marks & SENSITIVE) !== 0;
 
-export const asDeleted = (pair: ValuePair): ValuePair => ({ ...pair, after: undefined });
-export const asCreated = (pair: ValuePair): ValuePair => ({ ...pair, before: undefined });
+export const withSides = ({ forcing, relevant }: ValuePair, before?: Value, after?: Value): ValuePair => ({
+  before,
+  after,
+  forcing,
+  relevant,
+});
+
+export const asDeleted = (pair: ValuePair): ValuePair => withSides(pair, pair.before, undefined);
+export const asCreated = (pair: ValuePair): ValuePair => withSides(pair, undefined, pair.after);
 
 /** Whether a container itself is created or deleted. Changes inside it do not count. */
 export function ownEdit({ before, after }: ValuePair): DiffEdit {
@@ -63,7 +70,7 @@ function descend(
   after: Value | undefined,
 ): ValuePair {
   const forcing = pair.forcing?.children.get(key);
-  if (!pair.relevant || pair.relevant.here) return { before, after, forcing };
+  if (!pair.relevant || pair.relevant.here) return { before, after, forcing, relevant: undefined };
   const relevant = pair.relevant.children.get(key);
   return { before, after: relevant ? after : before, forcing, relevant };
 }

@@ -42,9 +42,11 @@ const indent = ({ depth }: DiffLayout): string => "    ".repeat(depth);
 export const gutter = (layout: DiffLayout, edit: DiffEdit = "none"): string =>
   layout.symbols ? `${indent(layout)}  ${symbolOf(edit, layout.style)} ` : indent(layout);
 
-const deeper = (layout: DiffLayout, nullArrow: boolean): DiffLayout => ({
-  ...layout,
-  depth: layout.depth + 1,
+const deeper = ({ style, symbols, showUnchanged, depth }: DiffLayout, nullArrow: boolean): DiffLayout => ({
+  style,
+  symbols,
+  showUnchanged,
+  depth: depth + 1,
   nullArrow,
 });
 const showingUnchanged = (layout: DiffLayout): DiffLayout => ({ ...layout, showUnchanged: true });
@@ -154,25 +156,30 @@ function printItems({ kind, nested, items, forces }: DiffOf<"list" | "set">, lay
   return text + hiddenNote(hidden, "element", layout);
 }
 
+/** Spares most runs the time that the classes below take to compile. */
+const ASCII_IDENTIFIER = /^[a-zA-Z_][\w-]*$/;
 const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
-const nameOf = (key: string): string => (IDENTIFIER.test(key) ? key : quoteText(key));
+const nameOf = (key: string): string => (ASCII_IDENTIFIER.test(key) || IDENTIFIER.test(key) ? key : quoteText(key));
 
 /** A map's entries are elements, and always have their keys quoted. */
 function printEntries(entries: ReadonlyMap<string, Diff>, noun: "attribute" | "element", layout: DiffLayout): string {
-  const rows = Array.from(entries, ([key, diff]) => ({
-    key,
-    diff,
-    name: noun === "element" ? quoteText(key) : nameOf(key),
-  }));
-  const width = rows.reduce((widest, { name }) => Math.max(widest, Buffer.byteLength(name)), 0);
+  const rows: { key: string; diff: Diff; name: string; bytes: number }[] = [];
+  let width = 0;
+  entries.forEach((diff, key) => {
+    const name = noun === "element" ? quoteText(key) : nameOf(key);
+    const bytes = Buffer.byteLength(name);
+    rows.push({ key, diff, name, bytes });
+    width = Math.max(width, bytes);
+  });
   let text = "";
   let hidden = 0;
-  for (const { key, diff, name } of rows) {
+  for (const { key, diff, name, bytes } of rows) {
     const own = noun === "attribute" && IDENTIFYING.has(key) ? showingUnchanged(layout) : layout;
     if (isHidden(diff, own)) hidden++;
     else {
       const start = sensitivityWarning(diff, "attribute value", layout) + gutter(layout, diff.edit);
-      text += `${start}${name}${" ".repeat(width - [...name].length)} = ${printDiff(diff, own)}\n`;
+      const characters = bytes === name.length ? bytes : [...name].length;
+      text += `${start}${name}${" ".repeat(width - characters)} = ${printDiff(diff, own)}\n`;
     }
   }
   return text + hiddenNote(hidden, noun, layout);

@@ -5,7 +5,7 @@ import { decodeEmbeddedJson } from "../../core/plan/embedded-json.ts";
 import { formatNumber } from "../../language/values/number.ts";
 import { quoteText } from "../../language/values/text.ts";
 import { dynamicType, isPrimitive, type Type } from "../../language/values/type.ts";
-import { COPIED, nullValue, type Value } from "../../language/values/value.ts";
+import { COPIED, nullValue, SENSITIVE, type Value } from "../../language/values/value.ts";
 import { comparisonKey, matchByContent, matchByPosition, matchInOrder } from "./match.ts";
 import {
   asCreated,
@@ -20,6 +20,7 @@ import {
   keysOf,
   ownEdit,
   type ValuePair,
+  withSides,
 } from "./pair.ts";
 import { type Diff, type DiffEdit, editOfWhole, type HeredocLine } from "./tree.ts";
 
@@ -37,10 +38,9 @@ const hasContent = (side: Value | undefined): boolean => exists(side) && side.ki
 /** The diff of a value that is sensitive or unknown, and so shows no content. Undefined for any other value. */
 export function diffHidden(pair: ValuePair, diffVisible: (pair: ValuePair) => Diff): Diff | undefined {
   const { before, after } = pair;
-  const sides = [before, after];
+  const marks = (before?.marks ?? 0) | (after?.marks ?? 0);
   // A copied secret that is null or unknown on both sides reveals nothing, so it is drawn as Terraform draws it.
-  const showsCopy = sides.some((side) => side && side.marks & COPIED) && sides.some(hasContent);
-  if (showsCopy || sides.some(isSensitive)) {
+  if (marks & SENSITIVE || (marks & COPIED && (hasContent(before) || hasContent(after)))) {
     const edit = editOf(pair);
     const changesSensitivity = isSensitive(before) !== isSensitive(after) && (edit === "none" || edit === "update");
     const sensitivityChange = changesSensitivity
@@ -77,24 +77,26 @@ function diffContent(pair: ValuePair, type: Type): Diff {
         return diffAttribute(entry, own, (set) => diffValue(set, own));
       });
     default:
-      return diffPrimitive({ ...pair, before: emptyAsNull(pair.before), after: emptyAsNull(pair.after) });
+      return diffPrimitive(withSides(pair, emptyAsNull(pair.before), emptyAsNull(pair.after)));
   }
 }
+
+const ifSet = (side: Value | undefined, type: Type): Value | undefined =>
+  exists(type.kind === "string" ? emptyAsNull(side) : side) ? side : undefined;
 
 /** Undefined for an attribute that is null on both sides. A change between null and "" counts as no change. */
 export function diffAttribute(pair: ValuePair, type: Type, diff: (pair: ValuePair) => Diff): Diff | undefined {
   if (!exists(pair.before) && !exists(pair.after)) return undefined;
-  const [before, after] = [pair.before, pair.after]
-    .map((side) => (type.kind === "string" ? emptyAsNull(side) : side))
-    .map((side) => (exists(side) ? side : undefined));
-  if (before ?? after) return diff({ ...pair, before, after });
+  const before = ifSet(pair.before, type);
+  const after = ifSet(pair.after, type);
+  if (before ?? after) return diff(withSides(pair, before, after));
   return { kind: "literal", edit: "none", forces: false, before: "null", after: "null" };
 }
 
 /** Terraform does not say which part of a value with no fixed type forces a replacement. */
 function diffUntyped(forcing: ValuePair): Diff {
-  const pair = { ...forcing, forcing: undefined };
-  const { before, after } = pair;
+  const { before, after, relevant } = forcing;
+  const pair = { before, after, forcing: undefined, relevant };
   const isScalar = (side: Value): boolean => side.kind === "null" || isPrimitive(side.type);
   if (before && after && before.kind !== after.kind) {
     const nulling =
@@ -188,11 +190,11 @@ function diffLines({ before, after }: ValuePair, edit: DiffEdit): HeredocLine[] 
 
 function diffPrimitive(pair: ValuePair): Diff {
   const { before, after } = pair;
-  const common = { edit: editOf(pair), forces: forces(pair) };
+  const edit = editOf(pair);
   const json = { before: embeddedJson(before), after: embeddedJson(after) };
-  const multiline = isMultiline(before) || isMultiline(after);
-  if (common.edit === "update" && !json.before !== !json.after) return swap(pair, diffPrimitive);
-  if (json.before ?? json.after) return { ...common, kind: "json", content: diffUntyped(json) };
-  if (multiline) return { ...common, kind: "heredoc", lines: diffLines(pair, common.edit) };
-  return { ...common, kind: "literal", before: literalOf(before), after: literalOf(after) };
+  if (edit === "update" && !json.before !== !json.after) return swap(pair, diffPrimitive);
+  if (json.before ?? json.after) return { kind: "json", edit, forces: forces(pair), content: diffUntyped(json) };
+  if (isMultiline(before) || isMultiline(after))
+    return { kind: "heredoc", edit, forces: forces(pair), lines: diffLines(pair, edit) };
+  return { kind: "literal", edit, forces: forces(pair), before: literalOf(before), after: literalOf(after) };
 }
