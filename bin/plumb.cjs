@@ -30,7 +30,8 @@ if (source === undefined) {
 const words = process.argv.slice(2);
 const command = words.find((word) => !word.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
 const flags = new Set(words.flatMap((word) => /^--?[a-z-]+/.exec(word) ?? []));
-const kind = JSON.stringify([command, [...flags].sort(), fs.existsSync(".terraform.lock.hcl")]);
+const hasProviders = fs.existsSync(".terraform.lock.hcl");
+const kind = JSON.stringify([command, [...flags].sort(), hasProviders]);
 const family = ["plan", "apply", "destroy", "roots"].includes(command) ? command : "other";
 
 const digest = source.slice("// ".length, source.indexOf("\n"));
@@ -58,14 +59,33 @@ if (fillsCache) {
   });
 }
 
-script.runInThisContext()(createRequire(bundle), bundle, dist);
+const USUAL_BUDGET = 67_584;
+const setBudget = (budget) => setFlag(`--interrupt-budget=${budget}`);
+const requireBeside = createRequire(bundle);
+let budget = USUAL_BUDGET;
+
+/** Compiled code is tied to V8's flags, and Node has such code for its own modules. */
+function requireWithUsualFlags(name) {
+  if (budget === USUAL_BUDGET) return requireBeside(name);
+  setBudget(USUAL_BUDGET);
+  try {
+    return requireBeside(name);
+  } finally {
+    setBudget(budget);
+  }
+}
+
+script.runInThisContext()(requireWithUsualFlags, bundle, dist);
 
 // Node 20's optimizer takes a second core, and a short run ends before that pays. So for a while it gets only the
-// hottest code. Compiled code is tied to V8's flags: this waits until Node's own modules have loaded, and a run that
-// fills the cache leaves it out.
+// hottest code. A run that fills the cache must keep the usual flags.
 if (process.version.startsWith("v20.") && !fillsCache) {
-  const USUAL_BUDGET = 67_584;
-  const setBudget = (budget) => setFlag(`--interrupt-budget=${budget}`);
-  setTimeout(setBudget, 70, 16 * USUAL_BUDGET).unref();
-  setTimeout(setBudget, 1500, 2 * USUAL_BUDGET).unref();
+  const holdBack = (times) => {
+    budget = times * USUAL_BUDGET;
+    setBudget(budget);
+  };
+  // Setting a flag takes 5 ms, which only the shortest runs would notice.
+  if (hasProviders) holdBack(24);
+  else setTimeout(holdBack, 100, 24).unref();
+  setTimeout(holdBack, 2500, 2).unref();
 }

@@ -1,6 +1,7 @@
 // Warns of the uses of what a provider has deprecated: a resource type, or one of its attributes or blocks. A whole
 // resource holds its deprecated parts too, so passing it on gets the warnings that naming them does.
 import { type Diagnostic, warning } from "../../base/diagnostic.ts";
+import { getOrCreate } from "../../base/maps.ts";
 import type { Range } from "../../base/source.ts";
 import { hasInstanceKeys } from "../../config/module.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
@@ -70,6 +71,18 @@ function expressionsOf(node: GraphNode): Expression[] {
   return node.kind === "resource" ? expressionsOfBody(node.resource.body).map(({ expression }) => expression) : [];
 }
 
+const wholeUses = new WeakMap<GraphNode, readonly { traversal: Traversal; resource: ResourceNode }[]>();
+
+const wholeUsesIn = (node: GraphNode) =>
+  getOrCreate(wholeUses, node, () =>
+    expressionsOf(node)
+      .flatMap(passedOn)
+      .filter(({ root }) => root !== "var" && root !== "each")
+      .flatMap((traversal) =>
+        Array.from(wholeResourcesBehind(node, traversal), (resource) => ({ traversal, resource })),
+      ),
+  );
+
 function warnOfParts(run: Run, node: GraphNode, counts: (resource: ResourceNode) => boolean): void {
   const warnOf = (schema: BlockSchema, name: string, { range }: Traversal): void => {
     const part = partNamed(schema, name);
@@ -81,12 +94,10 @@ function warnOfParts(run: Run, node: GraphNode, counts: (resource: ResourceNode)
     if (schema && name !== undefined) warnOf(schema, name, traversal);
   }
   if (!node.edges.some(({ to }) => to.kind === "local" || (to.kind === "resource" && counts(to)))) return;
-  for (const traversal of expressionsOf(node).flatMap(passedOn)) {
-    for (const resource of wholeResourcesBehind(node, traversal)) {
-      const schema = counts(resource) ? schemaOf(run, resource) : undefined;
-      if (!schema) continue;
-      for (const name of [...schema.attributes.keys(), ...schema.blocks.keys()]) warnOf(schema, name, traversal);
-    }
+  for (const { traversal, resource } of wholeUsesIn(node)) {
+    const schema = counts(resource) ? schemaOf(run, resource) : undefined;
+    if (!schema) continue;
+    for (const name of [...schema.attributes.keys(), ...schema.blocks.keys()]) warnOf(schema, name, traversal);
   }
 }
 

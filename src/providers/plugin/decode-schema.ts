@@ -1,4 +1,5 @@
 import { failure } from "../../base/diagnostic.ts";
+import { getOrCreate } from "../../base/maps.ts";
 import type { Mode } from "../../language/addresses/address.ts";
 import { CodecError } from "../../language/values/codec.ts";
 import { JsonError, parseJson } from "../../language/values/json.ts";
@@ -78,7 +79,10 @@ const FUNCTION = {
 };
 const NESTINGS: readonly Nesting[] = ["single", "list", "set", "map", "group"];
 
-const typeOf = (json: string): Type => typeFromJson(parseJson(json));
+const types = new Map<string, Type>();
+
+/** Nearly all attributes have one of a few types. */
+const typeOf = (json: string): Type => getOrCreate(types, json, () => typeFromJson(parseJson(json)));
 
 function nestingOf(number: number): Nesting {
   const nesting = NESTINGS[number - 1];

@@ -1,5 +1,4 @@
 import protobuf from "protobufjs/minimal.js";
-import { append } from "../../base/maps.ts";
 
 // Messages described by tables of fields. Bytes stay slices of the input, so what is not needed is never decoded.
 
@@ -22,20 +21,17 @@ const LENGTH_DELIMITED = 2;
 const NONE: readonly Wire[] = [];
 const NOTHING = new Uint8Array();
 
-function scan(message: Uint8Array): ReadonlyMap<number, readonly Wire[]> {
-  const found = new Map<number, Wire[]>();
+/** Every occurrence of each field, by its number. */
+function scan(message: Uint8Array): readonly (readonly Wire[] | undefined)[] {
+  const found: Wire[][] = [];
   const reader = protobuf.Reader.create(message);
-  const varint = (): number => {
-    const long: number | protobuf.Long = reader.int64();
-    return typeof long === "number" ? long : long.high * 2 ** 32 + (long.low >>> 0);
-  };
   try {
     while (reader.pos < reader.len) {
       const tag = reader.uint32();
       const wireType = tag & 7;
-      const value = wireType === VARINT ? varint() : wireType === LENGTH_DELIMITED ? reader.bytes() : undefined;
+      const value = wireType === VARINT ? varint(reader) : wireType === LENGTH_DELIMITED ? reader.bytes() : undefined;
       if (value === undefined) reader.skipType(wireType);
-      else append(found, tag >>> 3, value);
+      else if (!found[tag >>> 3]?.push(value)) found[tag >>> 3] = [value];
     }
   } catch {
     throw new ProtobufError("the message is not valid protobuf");
@@ -43,10 +39,18 @@ function scan(message: Uint8Array): ReadonlyMap<number, readonly Wire[]> {
   return found;
 }
 
+function varint(reader: protobuf.Reader): number {
+  const long: number | protobuf.Long = reader.int64();
+  return typeof long === "number" ? long : long.high * 2 ** 32 + (long.low >>> 0);
+}
+
 export function decode<T extends Table>(table: T, message: Uint8Array = NOTHING): Decoded<T> {
-  const found = scan(message);
+  const found = message.length > 0 ? scan(message) : [];
   const decoded: Record<string, unknown> = {};
-  for (const name in table) decoded[name] = table[name]?.read(found.get(table[name].number) ?? NONE);
+  for (const name in table) {
+    const field = table[name];
+    decoded[name] = field?.read(found[field.number] ?? NONE);
+  }
   return decoded as Decoded<T>;
 }
 
@@ -63,14 +67,15 @@ export function encode<T extends Table>(table: T, message: Partial<Decoded<T>>):
   return writer.finish();
 }
 
-const slices = (found: readonly Wire[]): Uint8Array[] => found.filter((wire) => typeof wire !== "number");
+const isSlice = (wire: Wire): wire is Uint8Array => typeof wire !== "number";
+const hasBytes = (wire: Wire): wire is Uint8Array => isSlice(wire) && wire.length > 0;
 
 export const utf8 = (data: Uint8Array = NOTHING): string =>
-  Buffer.from(data.buffer, data.byteOffset, data.length).toString();
+  (Buffer.isBuffer(data) ? data : Buffer.from(data)).toString();
 
 export const text = (number: number): Field<string> => ({
   number,
-  read: (found) => utf8(slices(found).at(-1)),
+  read: (found) => utf8(found.findLast(isSlice)),
   write: (value) => [Buffer.from(value)],
 });
 
@@ -89,13 +94,13 @@ export const flag = (number: number): Field<boolean> => ({
 /** Undefined when empty, which protobuf does not tell from absent. */
 export const bytes = (number: number): Field<Uint8Array | undefined> => ({
   number,
-  read: (found) => slices(found).findLast((slice) => slice.length > 0),
+  read: (found) => found.findLast(hasBytes),
   write: (value) => (value ? [value] : []),
 });
 
 export const nested = <T extends Table>(number: number, table: T): Field<Decoded<T>> => ({
   number,
-  read: (found) => decode(table, slices(found).at(-1)),
+  read: (found) => decode(table, found.findLast(isSlice)),
   write: (value) => [encode(table, value)],
 });
 
