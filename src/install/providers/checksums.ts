@@ -14,13 +14,13 @@ const SETTLED_MS = 50;
 const wouldShowChange = ({ ctimeMs, ctimeNs }: BigIntStats, now: number): boolean =>
   ctimeNs % 1_000_000_000n !== 0n && ctimeMs < now - SETTLED_MS;
 
-async function sha256Of(path: string): Promise<string> {
+async function sha256OfFile(path: string): Promise<string> {
   const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 22 })) hash.update(chunk);
   return hash.digest("hex");
 }
 
-export const archiveChecksum = async (path: string): Promise<string> => `zh:${await sha256Of(path)}`;
+export const archiveChecksum = async (path: string): Promise<string> => `zh:${await sha256OfFile(path)}`;
 
 async function filesIn(root: string, prefix = ""): Promise<string[]> {
   const names: string[] = [];
@@ -47,7 +47,7 @@ export async function checksumOfFiles(directory: string, names: readonly string[
   if (known) return Buffer.from(known).toString();
 
   const listing = createHash("sha256");
-  for (const [name] of files) listing.update(`${await sha256Of(join(directory, name))}  ${name}\n`);
+  for (const [name] of files) listing.update(`${await sha256OfFile(join(directory, name))}  ${name}\n`);
   const checksum = `h1:${listing.digest("base64")}`;
   if (files.every(([, file]) => wouldShowChange(file, began))) await cache?.write(key, Buffer.from(checksum));
   return checksum;
