@@ -30,8 +30,7 @@ if (source === undefined) {
 const words = process.argv.slice(2);
 const command = words.find((word) => !word.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
 const flags = new Set(words.flatMap((word) => /^--?[a-z-]+/.exec(word) ?? []));
-const hasProviders = fs.existsSync(".terraform.lock.hcl");
-const kind = JSON.stringify([command, [...flags].sort(), hasProviders]);
+const kind = JSON.stringify([command, [...flags].sort(), fs.existsSync(".terraform.lock.hcl")]);
 const family = ["plan", "apply", "destroy", "roots"].includes(command) ? command : "other";
 
 const digest = source.slice("// ".length, source.indexOf("\n"));
@@ -84,8 +83,6 @@ if (process.version.startsWith("v20.") && !fillsCache) {
     budget = times * USUAL_BUDGET;
     setBudget(budget);
   };
-  // Setting a flag takes 5 ms, which only the shortest runs would notice.
-  if (hasProviders) holdBack(24);
-  else setTimeout(holdBack, 100, 24).unref();
+  holdBack(24);
   setTimeout(holdBack, 2500, 2).unref();
 }

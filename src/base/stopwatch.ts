@@ -1,4 +1,5 @@
 import { getOrCreate } from "./maps.ts";
+import { steadyMs } from "./steady-time.ts";
 
 export type Timing = { readonly name: string; count: number; ms: number };
 
@@ -15,22 +16,22 @@ export class Stopwatch {
   readonly #observer: StopwatchObserver | undefined;
   #lapStart: number;
 
-  /** `start` is on the clock of `performance.now()`, whose zero is the start of the process. */
-  constructor(start = performance.now(), observer?: StopwatchObserver) {
+  /** `start` is on the clock of `steadyMs`, whose zero is the start of the process. */
+  constructor(start = steadyMs(), observer?: StopwatchObserver) {
     this.#lapStart = start;
     this.#observer = observer;
   }
 
   /** Names the time since the previous lap. */
   lap(name: string): void {
-    const now = performance.now();
+    const now = steadyMs();
     this.laps.push({ name, count: 1, ms: now - this.#lapStart });
     this.#observer?.onLap(name, now - this.#lapStart);
     this.#lapStart = now;
   }
 
   async measure<T>(group: string, name: string, work: () => Promise<T>): Promise<T> {
-    const began = performance.now();
+    const began = steadyMs();
     this.#observer?.onMeasure(group, name);
     try {
       return await work();
@@ -38,7 +39,7 @@ export class Stopwatch {
       const timings = getOrCreate(this.#groups, group, () => new Map());
       const timing = getOrCreate(timings, name, () => ({ name, count: 0, ms: 0 }));
       timing.count++;
-      const ms = performance.now() - began;
+      const ms = steadyMs() - began;
       timing.ms += ms;
       this.#observer?.onMeasure(group, name, ms);
     }

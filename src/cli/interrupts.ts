@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { steadyMs } from "../base/steady-time.ts";
 
 /** Interrupts this close together count as one: a wrapper such as npm forwards a Ctrl-C that plumb also got. */
 const DUPLICATE_MS = 100;
@@ -32,7 +33,7 @@ export class InterruptHandler {
   /** Gives the stage that the signal begins, if any. On "exit", the caller must exit. */
   handleSignal(name: InterruptSignal): "finish" | "stop" | "exit" | undefined {
     const stage = this.#stageFor(name);
-    if (stage) this.#lastSignalAt = performance.now();
+    if (stage) this.#lastSignalAt = steadyMs();
     if (stage === "stop") this.#stop.abort();
     if (stage) this.#finish.abort();
     return stage;
@@ -44,7 +45,7 @@ export class InterruptHandler {
     // A program sent this signal, and SIGKILL may follow, so stop at once. Ignore later ones, so that the save
     // finishes.
     if (name === "SIGTERM" || !atTerminal) return this.stopSignal.aborted ? undefined : "stop";
-    if (performance.now() - this.#lastSignalAt < DUPLICATE_MS) return undefined;
+    if (steadyMs() - this.#lastSignalAt < DUPLICATE_MS) return undefined;
     if (!this.signal.aborted) return "finish";
     return this.stopSignal.aborted ? "exit" : "stop";
   }

@@ -1,3 +1,4 @@
+import { steadyMs } from "../base/steady-time.ts";
 import type { ProgressCount } from "../core/plan/progress-count.ts";
 import type { Environment } from "../system/environment.ts";
 import { printLiveFooter } from "../views/live.ts";
@@ -10,7 +11,7 @@ import type { Terminal } from "./terminal.ts";
 const SHOW_AFTER_MS = 500;
 const FRAME_MS = 200;
 
-/** Work that has started and not finished. `since` is a reading of `performance.now()`. */
+/** Work that has started and not finished. `since` is a reading of `steadyMs()`. */
 export type RunningActivity = { readonly event: StartEvent; readonly since: number };
 
 export const canRedraw = (terminal: Terminal, env: Environment): boolean =>
@@ -38,7 +39,7 @@ export class LiveProgress {
     }
     this.stop();
     const timer = setInterval(() => this.#draw(running()), FRAME_MS).unref();
-    this.#stage = { count, since: performance.now(), failed: 0, timer };
+    this.#stage = { count, since: steadyMs(), failed: 0, timer };
   }
 
   countFailure(): void {
@@ -53,7 +54,7 @@ export class LiveProgress {
   }
 
   #draw(started: Iterable<RunningActivity>): void {
-    const now = performance.now();
+    const now = steadyMs();
     if (!this.#stage || now - this.#stage.since < SHOW_AFTER_MS) return;
     const { count, since, failed } = this.#stage;
     const { columns = 80, rows = 24 } = this.#terminal;

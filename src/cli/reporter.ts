@@ -1,4 +1,5 @@
 import { type Diagnostic, hasCode, isError } from "../base/diagnostic.ts";
+import { steadyMs } from "../base/steady-time.ts";
 import type { Configuration } from "../config/configuration.ts";
 import { isFromCheckBlock } from "../core/explain/failed-conditions.ts";
 import type { RunEventListener } from "../core/plan/events.ts";
@@ -55,7 +56,7 @@ export class Reporter {
       else this.#warnings.push(event.diagnostic);
       return;
     }
-    const now = performance.now();
+    const now = steadyMs();
     const key = "activity" in event ? `${event.activity} ${subjectOf(event)}` : "";
     this.#terminal.out(this.#format.progress(event, now - (this.#running.get(key)?.since ?? now)));
     if (event.kind === "finished") this.#running.delete(key);
@@ -70,7 +71,7 @@ export class Reporter {
   #remind(): void {
     if (this.#live?.isShowing) return;
     for (const running of this.#running.values()) {
-      const due = Math.floor((performance.now() - running.since) / REMINDER_MS);
+      const due = Math.floor((steadyMs() - running.since) / REMINDER_MS);
       if (due === running.reminders) continue;
       running.reminders = due;
       this.#terminal.out(this.#format.stillRunning(running.event, due * REMINDER_MS));

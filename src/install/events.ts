@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
+import { steadyMs } from "../base/steady-time.ts";
 import type { ProviderSource } from "../language/addresses/provider.ts";
 
 type ProviderVersion = { readonly source: ProviderSource; readonly version: string };
@@ -41,8 +42,8 @@ export async function withProgress<T>(
   work: (transfer: Transfer) => Promise<T>,
 ): Promise<T> {
   const transfer: Transfer = {};
-  const began = performance.now();
-  const tell = (): void => report({ kind: "progress", subject, elapsedMs: performance.now() - began, ...transfer });
+  const began = steadyMs();
+  const tell = (): void => report({ kind: "progress", subject, elapsedMs: steadyMs() - began, ...transfer });
   const timer = setInterval(tell, PROGRESS_MS);
   try {
     return await work(transfer);

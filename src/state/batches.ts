@@ -14,13 +14,13 @@ const LAYOUTS: readonly Layout[] = [
   {
     name: '\n  "resources": ',
     end: '\n  ],\n  "check_results":',
-    between: /(?<=\n {4}\}),(?=\n {4}\{)/g,
+    between: /,(?=\n {4}\{)(?<=\n {4}\},)/g,
     wrap: (items) => `{\n  "resources": [${items}\n  ]\n}`,
   },
   {
     name: ',"resources":',
     end: '],"check_results":',
-    between: /(?<=\]\}),(?=\{"(?:module":"module\.|mode":"(?:managed|data)","type":))/g,
+    between: /,(?=\{"(?:module":"module\.|mode":"(?:managed|data)","type":))(?<=\]\},)/g,
     wrap: (items) => `{"resources":[${items}]}`,
   },
 ];

@@ -1,4 +1,5 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { steadyMs } from "../base/steady-time.ts";
 
 /** Time, passed in so that a simulation can control it. */
 export interface Clock {
@@ -16,7 +17,7 @@ export interface Clock {
 
 export const systemClock: Clock = {
   wall: () => Date.now(),
-  steady: () => performance.now(),
+  steady: steadyMs,
   sleep: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => {}),
   after(ms, action) {
     const timer = setTimeout(action, ms).unref();

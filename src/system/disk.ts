@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
+import { steadyMs } from "../base/steady-time.ts";
 import { tryLockFile } from "./file-lock.ts";
 import { type FileContent, ifPresentAtOnce, syncDirectory, writeAtomically } from "./files.ts";
 
@@ -68,10 +69,10 @@ function openFile(path: string, fd: number): OpenFile {
     },
     truncate: async (length) => fs.ftruncateSync(fd, length),
     async sync() {
-      const began = performance.now();
+      const began = steadyMs();
       if (syncsQuickly) fs.fdatasyncSync(fd);
       else await promisify(fs.fdatasync)(fd);
-      syncsQuickly = performance.now() - began < QUICK_SYNC_MS;
+      syncsQuickly = steadyMs() - began < QUICK_SYNC_MS;
     },
     async close() {
       // A descriptor's number is reused, so closing it twice could close another file.

@@ -1,4 +1,5 @@
 import { write } from "node:fs";
+import { steadyMs } from "../base/steady-time.ts";
 import { Backlog, type BacklogLimits, type Chunk } from "./backlog.ts";
 
 /** Small enough that a slow reader is seen to make progress. */
@@ -26,7 +27,7 @@ export class OutputQueue {
 
   /** How long the write that is under way has waited for its reader. */
   get stalledMs(): number {
-    return this.isIdle ? 0 : performance.now() - this.#lastProgress;
+    return this.isIdle ? 0 : steadyMs() - this.#lastProgress;
   }
 
   /** How much was left out because the backlog had no room. */
@@ -60,14 +61,14 @@ export class OutputQueue {
   }
 
   async #writeChunk({ fd, bytes }: Chunk): Promise<void> {
-    this.#lastProgress = performance.now();
+    this.#lastProgress = steadyMs();
     for (let offset = 0; offset < bytes.length && !this.#errors.has(fd); ) {
       const outcome = await new Promise<number | string>((resolve) =>
         write(fd, bytes.subarray(offset, offset + WRITE_BYTES), (error, count) => resolve(error?.code ?? count)),
       );
       if (typeof outcome === "number") {
         offset += outcome;
-        this.#lastProgress = performance.now();
+        this.#lastProgress = steadyMs();
       } else if (outcome === "EAGAIN") await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       else this.#errors.set(fd, outcome);
     }

@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
+import { steadyMs } from "../../base/steady-time.ts";
 import type { Environment } from "../../system/environment.ts";
 import { runProgram } from "../../system/process.ts";
 
@@ -77,11 +78,11 @@ const isolated = (env: Environment): Environment => ({
 
 export async function withSandbox(options: SandboxOptions, work: (sandbox: Sandbox) => Promise<void>): Promise<void> {
   const directory = await mkdtemp(join(tmpdir(), "plumb-canary-"));
-  const deadline = performance.now() + options.timeoutMs;
+  const deadline = steadyMs() + options.timeoutMs;
   const env = isolated(options.env);
 
   const run: Sandbox["run"] = async (...args) => {
-    const timeoutMs = Math.max(1, deadline - performance.now());
+    const timeoutMs = Math.max(1, deadline - steadyMs());
     const result = await runProgram({
       command: [...options.engine, ...args],
       directory,
