@@ -124,13 +124,13 @@ const spellNotes = (notes: Notes): string => writeJson(notesJson(notes) ?? null)
 /** What turns one state's content into another's. Empty when they differ at most in lineage and serial. */
 export function editsBetween(before: State, after: State): StateEdit[] {
   const edits: StateEdit[] = [];
-  for (const [id, { address }] of before.instances) {
+  before.instances.forEach(({ address }, id) => {
     if (!after.instances.has(id)) edits.push({ kind: "drop", address });
-  }
-  for (const [id, instance] of after.instances) {
+  });
+  after.instances.forEach((instance, id) => {
     const old = before.instances.get(id);
     if (!old || !sameInstance(old, instance)) edits.push({ kind: "put", instance });
-  }
+  });
   if (!sameEntries(before.outputs, after.outputs, sameOutput)) edits.push({ kind: "outputs", outputs: after.outputs });
   if (spellChecks(before.checks) !== spellChecks(after.checks)) edits.push({ kind: "checks", checks: after.checks });
   if (spellNotes(before.notes) !== spellNotes(after.notes)) edits.push({ kind: "notes", notes: after.notes });

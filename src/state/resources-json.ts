@@ -1,5 +1,14 @@
+import { getOrCreate } from "../base/maps.ts";
 import { FormatError } from "../formats/format-error.ts";
-import { type Address, addressOf, blockOf, compareKeys, type Key, resourceId } from "../language/addresses/address.ts";
+import {
+  type Address,
+  addressOf,
+  type Block,
+  blockOf,
+  compareKeys,
+  type Key,
+  resourceId,
+} from "../language/addresses/address.ts";
 import { blockSet } from "../language/addresses/block-set.ts";
 import { parseModuleInstance } from "../language/addresses/parse.ts";
 import { formatProviderRef, type ProviderRef, parseProviderRef } from "../language/addresses/provider.ts";
@@ -13,16 +22,15 @@ import { noObjects, type StoredInstance, type StoredObject } from "./state.ts";
 
 function memoized<T>(compute: (text: string) => T): (text: string) => T {
   const known = new Map<string, T>();
-  return (text) => {
-    if (!known.has(text)) known.set(text, compute(text));
-    return known.get(text) as T;
-  };
+  return (text) => getOrCreate(known, text, () => compute(text));
 }
 
 /** Most objects repeat another's module and provider, so each distinct text is parsed once. */
 const makeParsers = () => ({
   module: memoized(parseModuleInstance),
   provider: memoized(parseProviderRef),
+  /** The instances of a module share their blocks, whose ids are looked up many times. */
+  blocks: new Map<string, Block>(),
 });
 
 type Parsers = ReturnType<typeof makeParsers>;
@@ -56,7 +64,8 @@ function readObject(fields: Fields, { id }: Address): StoredObject {
 function readResource(resource: Fields, into: Map<string, StoredInstance>, parsers: Parsers): void {
   const module = parsers.module(resource.text("module", ""));
   const mode = resource.oneOf("mode", ["managed", "data"]);
-  const block = blockOf(module.path, mode, resource.text("type"), resource.text("name"));
+  const named = blockOf(module.path, mode, resource.text("type"), resource.text("name"));
+  const block = getOrCreate(parsers.blocks, named.id, () => named);
   const sharedProvider = resource.text("provider", "");
   // Old releases wrote this, and the keys say the same.
   resource.take("each");

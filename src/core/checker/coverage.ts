@@ -40,26 +40,27 @@ function* expansionFaults(context: CheckContext, declared: Map<string, Declared>
   const { plan, configuration, selected, isDeferred } = context;
   const behind = nodesBehind(plan, configuration.graph);
   for (const { tree, instance } of moduleInstances(configuration.root, (id) => keysAt(context, id))) {
-    const calls = Array.from(tree.children.keys(), (name) => `module.${name}`);
+    const calls = [...tree.children.keys()].map((name) => `module.${name}`);
     for (const name of [...tree.module.resources.keys(), ...calls]) {
       const id = within(instance.id, name);
-      const [keys = [], planned] = [keysAt(context, id), plan.expansions.get(id)];
+      const keys = keysAt(context, id) ?? [];
+      const planned = plan.expansions.get(id);
       if (planned && (planned.length !== keys.length || planned.some((key, at) => key !== keys[at]))) {
         yield `${id} has other instances than the plan gives it`;
       }
       const node = configuration.graph.named.get(tree)?.get(name);
       const addresses = node?.kind === "resource" ? keys.map((key) => addressOf(node.block, instance, key)) : [];
-      const mayWait =
+      const mayWait = (): boolean =>
         node?.kind === "resource" && node.block.mode !== "ephemeral"
           ? isDeferred(addressOf(node.block, instance, null))
           : behind.some((ids) => ids.has(node?.id ?? "")) && isDeferredWhole(context, node, instance);
-      const isDue =
+      const isDue = (): boolean =>
         plan.selection.kind === "everything"
-          ? !mayWait
+          ? !mayWait()
           : addresses.some((one) =>
               one.block.mode !== "ephemeral" || behind.length === 0 ? selected.has(one) : false,
             );
-      if (!planned && isDue) yield `${id} was never expanded`;
+      if (!planned && isDue()) yield `${id} was never expanded`;
       for (const address of addresses) {
         if (address.block.mode !== "ephemeral")
           declared.set(address.id, { address, isExpanded: planned !== undefined });

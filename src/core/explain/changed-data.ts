@@ -9,8 +9,9 @@ function attributeTexts({ attributes }: StoredObject): Map<string, string> {
 /** For `Plan.changedData`. It must be noted while the stored state is at hand, since a plan keeps only the new results. */
 export function changedDataOf(stored: State, prior: State): Map<string, string[]> {
   const changed = new Map<string, string[]>();
-  for (const [id, { address, current }] of prior.instances) {
+  for (const { address, current } of prior.instances.values()) {
     if (address.block.mode !== "data" || !current) continue;
+    const { id } = address;
     const earlier = stored.instances.get(id)?.current;
     if (!earlier) changed.set(id, []);
     if (!earlier || earlier.attributes === current.attributes) continue;

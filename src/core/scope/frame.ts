@@ -5,6 +5,7 @@ import {
   childInstance,
   type ModuleInstance,
   modulePathId,
+  resourceId,
   rootInstance,
   within,
 } from "../../language/addresses/address.ts";
@@ -70,5 +71,6 @@ export function enclosingFrame(frame: ModuleFrame, depth: number): ModuleFrame {
 /** A node's address in one instance of its module. A call's expansion goes by the name of the call. */
 export function idIn({ instance, tree }: Pick<ModuleFrame, "instance" | "tree">, node: GraphNode): string {
   if (node.kind === "expansion") return within(instance.id, `module.${node.call.name}`);
+  if (node.kind === "resource") return resourceId(node.block, instance);
   return instance.id ? instance.id + node.id.slice(modulePathId(tree.path).length) : node.id;
 }

@@ -12,7 +12,7 @@ import { dynamicType, listType, mapType, objectType, withoutOptional } from "../
 import {
   boolValue,
   EPHEMERAL,
-  objectValue,
+  objectOfFields,
   stringValue,
   unknownValue,
   type Value,
@@ -32,8 +32,11 @@ const valueIn = (node: GraphNode, frame: ModuleFrame): Value => present(frame.va
 export function callValue(frame: ModuleFrame, name: string, outputs: readonly NodeOf<"output">[]): Value {
   const { expansion, frames } = present(frame.calls.get(name), `the instances of module.${name}`);
   const inOrder = outputs.toSorted((a, b) => compareText(a.output.name, b.output.name));
-  const objectOf = (child: ModuleFrame): Value =>
-    objectValue(inOrder.map((node) => [node.output.name, valueIn(node, child)]));
+  const objectOf = (child: ModuleFrame): Value => {
+    const fields = new Map<string, Value>();
+    for (const node of inOrder) fields.set(node.output.name, valueIn(node, child));
+    return objectOfFields(fields);
+  };
   const [placeholder] = expansion.known ? [] : frames;
   if (placeholder && expansion.kind !== "enabled") {
     return unknownValue((expansion.kind === "count" ? listType : mapType)(objectOf(placeholder).type));

@@ -299,8 +299,12 @@ export class Scope {
       return stage === 1 ? frame.calls.get(call)?.frames.map((inner) => this.#taskFor(node, inner)) : undefined;
     }
     if (stage > 0) return undefined;
-    const edges = this.phase.keepsOrder ? node.edges : node.edges.filter((edge) => edge.kind === "value");
-    return edges.map(({ to, sharedDepth }) => this.#taskFor(to, enclosingFrame(frame, sharedDepth)));
+    const needed: Task<NodeJob>[] = [];
+    for (const edge of node.edges) {
+      if (this.phase.keepsOrder || edge.kind === "value")
+        needed.push(this.#taskFor(edge.to, enclosingFrame(frame, edge.sharedDepth)));
+    }
+    return needed;
   }
 
   #perform({ kind, node, frame }: NodeJob): Eventually<boolean> {

@@ -26,9 +26,10 @@ export function neededProviders(trees: Iterable<ModuleTree>, state: State | unde
   const needs = new Map<string, NeededProvider>();
   for (const { provider } of state?.instances.values() ?? []) {
     const { source } = provider;
+    if (needs.has(source.id)) continue;
     // OpenTofu reads Terraform's host in a state as its own.
     const hosts = new Set([source.host === TERRAFORM_REGISTRY ? undefined : source.host]);
-    if (!needs.has(source.id)) needs.set(source.id, { source, constraints: [], hosts });
+    needs.set(source.id, { source, constraints: [], hosts });
   }
   for (const { source, constraints, hosts } of requirementsOf(trees)) {
     needs.set(source.id, {

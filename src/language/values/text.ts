@@ -1,6 +1,9 @@
+const HIGH_UNIT = /[\ud800-\uffff]/;
+
 /** Orders by code point, as UTF-8 bytes do. JavaScript's `<` compares UTF-16 units and misplaces U+E000 to U+FFFF. */
 export function compareText(a: string, b: string): number {
   if (a === b) return 0;
+  if (!HIGH_UNIT.test(a)) return a < b ? -1 : 1;
   const shared = Math.min(a.length, b.length);
   for (let at = 0; at < shared; at++) {
     const left = a.charCodeAt(at);

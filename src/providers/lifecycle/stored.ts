@@ -95,7 +95,16 @@ export function decodeStored(object: StoredObject, schema: ResourceSchema): Live
   }
 }
 
-export const storedJson = (value: Value, type: Type): string => valueToJsonText(unknownsToNull(reveal(value)), type);
+/** The planner stores an object, and the checker then compares the same value with what is stored. */
+const storedTexts = new WeakMap<Value, { readonly type: Type; readonly text: string }>();
+
+export function storedJson(value: Value, type: Type): string {
+  const known = storedTexts.get(value);
+  if (known?.type === type) return known.text;
+  const text = valueToJsonText(unknownsToNull(reveal(value)), type);
+  storedTexts.set(value, { type, text });
+  return text;
+}
 
 const isPresent = (identity: Revealed | undefined): identity is Revealed => !!identity && identity.kind !== "null";
 
