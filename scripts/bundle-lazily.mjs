@@ -32,7 +32,7 @@ function runParts(parts, entry, requireOutside) {
   const standIns = new Map();
   const run = (name) => {
     const module = { exports: {} };
-    parts[name](module, module.exports, require);
+    parts[name](module, module.exports, requirePart);
     return module.exports;
   };
   const standInFor = (name) => {
@@ -49,7 +49,7 @@ function runParts(parts, entry, requireOutside) {
     const standIn = Object.create(new Proxy({}, { get }));
     return standIn;
   };
-  const require = (name) => {
+  const requirePart = (name) => {
     if (!(name in parts || name.startsWith("node:"))) return requireOutside(name);
     if (!standIns.has(name)) standIns.set(name, standInFor(name));
     return standIns.get(name);
@@ -76,6 +76,7 @@ export async function bundleLazily(entry, external) {
       codeSplitting: { groups: [{ name: partNamer(), debugName: "parts" }], includeDependenciesRecursively: false },
     },
   });
+  if (output.some(({ code }) => code.includes("__esm"))) throw new Error("A file would assign its exports late.");
   const parts = output.map(
     ({ fileName, code }) =>
       `"./${fileName}"(module, exports, require) {\n${code.replace(EXPORT_GETTER, "exports.$1 = $2;")}\n}`,

@@ -9,6 +9,7 @@ import {
   valueFromJson,
   valueFromStoredJson,
   valueToJson,
+  valueToJsonText,
 } from "../../src/language/values/json-codec.ts";
 import { parsePlain, writePlain } from "../../src/language/values/json-plain.ts";
 import { decodeMsgpack, encodeMsgpack } from "../../src/language/values/msgpack.ts";
@@ -35,6 +36,11 @@ describe("JSON", () => {
       expect(JSON.parse(indented)).toEqual(JSON.parse(text));
       expect(writeJson(new RawJsonText(writeJson(parseJson(indented))), "  ")).toBe(indented);
     }));
+
+  test("the text of a value is that of its tree", () =>
+    holds(knownValue, (value) =>
+      [value.type, dynamicType].every((type) => valueToJsonText(value, type) === writeJson(valueToJson(value, type))),
+    ));
 
   test("mangled text is refused exactly when the platform refuses it", () =>
     holds(mangled(fc.json(), jsonPiece), (text) => accepts(parseJson, text) === accepts(JSON.parse, text)));
