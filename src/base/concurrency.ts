@@ -1,3 +1,4 @@
+import { isPending } from "./eventually.ts";
 import { PriorityQueue } from "./priority-queue.ts";
 
 export type Limiter = <T>(task: () => Promise<T>, priority?: number) => Promise<T>;
@@ -42,7 +43,7 @@ export async function forEachConcurrently<Item>(
   const worker = async (): Promise<void> => {
     while (next < items.length) {
       const result = work(items[next] as Item, next++);
-      if (result instanceof Promise) await result;
+      if (isPending(result)) await result;
     }
   };
   const { errors } = await settle(Array.from({ length: Math.min(width, items.length) }, worker));

@@ -14,7 +14,7 @@ const LOST = { message: "the connection ended", status: undefined };
 
 async function socketTo(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const socket = net.connect(server.address().port, "127.0.0.1").setNoDelay();
+  const socket = net.connect(server.address().port, "127.0.0.1");
   onTestFinished(() => {
     socket.destroy();
     server.close();

@@ -2,6 +2,7 @@
 // `replace_triggered_by`, and root outputs. A resource stands for the value that the plan gives it. The arguments of
 // resources are not evaluated, since only a provider can say what they lead to.
 import { diagnosticsOf } from "../../base/diagnostic.ts";
+import { isPending } from "../../base/eventually.ts";
 import { elementAt, SINGLE } from "../../config/expansion.ts";
 import type { GraphNode, NodeOf } from "../../config/node.ts";
 import { stepsOf } from "../../config/steps.ts";
@@ -164,7 +165,7 @@ export async function evaluateAgain(
         const visited = scope.attempt(() =>
           isPlain(node) ? scope.expand(node, frame, undefined) : visit(node, frame),
         );
-        if (visited instanceof Promise) await visited;
+        if (isPending(visited)) await visited;
       }
     }
   }

@@ -96,9 +96,7 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
     ? await refreshStored(planning, handle, stored, request.refresh && !unread)
     : (imported?.object ?? absent(client.schema));
 
-  const hasConditions =
-    node.resource.lifecycle.preconditions.length + node.resource.lifecycle.postconditions.length > 0;
-  const verdicts = hasConditions ? await testPreconditions(scope, instance) : [];
+  const verdicts = await testPreconditions(scope, instance);
   const tainted = stored?.tainted ?? false;
   const { planned, action, reason, replacePaths } =
     unread ?? (await decide(planning, instance, handle, prior, tainted));
@@ -125,7 +123,7 @@ async function planChange(planning: PlanContext, instance: Instance, handle: Obj
     importing: imported?.key,
   });
   if (action === "delete-then-create") requireDestroyable(node, address.id);
-  if (hasConditions) await testPostconditions(scope, instance, planned.value, verdicts);
+  await testPostconditions(scope, instance, planned.value, verdicts);
   return planned.value;
 }
 
@@ -153,7 +151,7 @@ export async function planManaged(planning: PlanContext, instance: Instance): Pr
   const client = await configuredProviders.clientFor(address, ref);
   const early = planning.earlyReads.take(address);
   const handle = { address, ref, client, reading: early && (await early) };
-  return await scope.limited(address, () =>
+  return scope.limited(address, () =>
     (request.mode === "normal" ? planChange : refreshDeclared)(planning, instance, handle),
   );
 }

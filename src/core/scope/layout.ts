@@ -112,7 +112,6 @@ function readLayout(body: Body, schema: BlockSchema): BodyLayout {
 const layouts = new WeakMap<Body, Map<BlockSchema, BodyLayout>>();
 
 export const layoutOf = (body: Body, schema: BlockSchema): BodyLayout =>
-  layouts.get(body)?.get(schema) ??
   getOrCreate(
     getOrCreate(layouts, body, () => new Map()),
     schema,

@@ -17,7 +17,7 @@
 
 import { settle } from "../../base/concurrency.ts";
 import { type Diagnostic, diagnosticsOf, error, Failure, present } from "../../base/diagnostic.ts";
-import type { Eventually } from "../../base/eventually.ts";
+import { type Eventually, isPending } from "../../base/eventually.ts";
 import { getOrCreate } from "../../base/maps.ts";
 import { Scheduler, type Task } from "../../base/scheduler.ts";
 import type { Range } from "../../base/source.ts";
@@ -158,7 +158,7 @@ export class Scope {
     };
     try {
       const result = step();
-      return result instanceof Promise ? result.then(() => true, failed) : true;
+      return isPending(result) ? result.then(() => true, failed) : true;
     } catch (caught) {
       return failed(caught);
     }

@@ -133,7 +133,7 @@ const typeTexts = new Map<Type, string>();
 
 export const typeToJsonText = (type: Type): string => getOrCreate(typeTexts, type, () => writeJson(typeToJson(type)));
 
-/** What `writeJson` makes of `valueToJson`, at a third of the cost, which every stored object pays. */
+/** What `writeJson` makes of `valueToJson`, without building the tree, since every stored object needs it. */
 export function valueToJsonText(value: Revealed, type: Type): string {
   try {
     return textOf(conforming(value, type), type);

@@ -1,4 +1,4 @@
-import type { Duplex } from "node:stream";
+import type { Socket } from "node:net";
 import { getOrCreate } from "../../base/maps.ts";
 import { Http2Client } from "./http2/client.ts";
 import { encodeHeaders } from "./http2/hpack.ts";
@@ -78,7 +78,7 @@ export class GrpcChannel {
   readonly #headers = new Map<string, Buffer>();
 
   /** Takes a socket that is already connected. */
-  constructor(socket: Duplex) {
+  constructor(socket: Socket) {
     this.#client = new Http2Client(socket);
   }
 

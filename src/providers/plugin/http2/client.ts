@@ -1,6 +1,6 @@
 // As much of HTTP/2 (RFC 9113) as a gRPC client needs. A plan makes four small calls for each object, and node:http2
 // makes a duplex stream for each of them. docs/performance.md has what that costs.
-import type { Duplex } from "node:stream";
+import type { Socket } from "node:net";
 import {
   contentOf,
   FLAG,
@@ -49,7 +49,7 @@ type Stream = {
 };
 
 export class Http2Client {
-  readonly #socket: Duplex;
+  readonly #socket: Socket;
   readonly #decoder = new HeaderDecoder();
   readonly #open = new Map<number, Stream>();
   /** Those that have something left to send, oldest first. */
@@ -66,8 +66,8 @@ export class Http2Client {
   #unfinished: Frame | undefined;
 
   /** Takes a socket that is already connected. */
-  constructor(socket: Duplex) {
-    this.#socket = socket;
+  constructor(socket: Socket) {
+    this.#socket = socket.setNoDelay();
     const settings = new Map<number, number>().set(SETTING.enablePush, 0).set(SETTING.initialWindowSize, WINDOW_BYTES);
     this.#write(FRAME.settings, 0, CONNECTION, settingsPayload(settings));
     this.#write(FRAME.windowUpdate, 0, CONNECTION, uint32(WINDOW_BYTES - DEFAULT_WINDOW_BYTES));
