@@ -1,8 +1,8 @@
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { InterruptHandler } from "../../src/cli/interrupts.ts";
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+const uptime = vi.spyOn(process, "uptime");
+afterAll(() => uptime.mockRestore());
 
 const TERMINAL = { atTerminal: true, printsToTerminal: true };
 const REDIRECTED = { atTerminal: true, printsToTerminal: false };
@@ -17,8 +17,8 @@ test.each([
   [CI, "HUP INT INT TERM", 7500, "- stop - -"],
 ])("with %j, %s at intervals of %d ms is %s", (attachment, names, interval, stages) => {
   const interrupts = new InterruptHandler(attachment);
-  const heard = names.split(" ").map((name) => {
-    vi.advanceTimersByTime(interval);
+  const heard = names.split(" ").map((name, at) => {
+    uptime.mockReturnValue(((at + 1) * interval) / 1000);
     return interrupts.handleSignal(`SIG${name}`) ?? "-";
   });
   expect(heard.join(" ")).toBe(stages);
