@@ -9,6 +9,7 @@
 // work in the first place that takes it: the state, the journal, a spare journal on this machine, or the error's text.
 
 import { type Diagnostic, diagnosticsOf, Failure, failure } from "../base/diagnostic.ts";
+import { compareAddresses } from "../language/addresses/address.ts";
 import { doubtKey, doubtWarning } from "./doubts.ts";
 import { draftOf, editsBetween } from "./edits.ts";
 import { mergeJournal } from "./journal/merge.ts";
@@ -250,7 +251,8 @@ export class StateSession implements Recorder {
         throw new Failure([...diagnosticsOf(caught), unsaved]);
       });
       this.#current = this.#writer.stored.state;
-      for (const doubt of this.#current.notes.inDoubt) if (!known.has(doubtKey(doubt))) this.#warn(doubtWarning(doubt));
+      const fresh = this.#current.notes.inDoubt.filter((doubt) => !known.has(doubtKey(doubt)));
+      for (const doubt of fresh.sort((a, b) => compareAddresses(a.address, b.address))) this.#warn(doubtWarning(doubt));
       this.#reminders = await updateReminders(this.#store, this.#reminders, this.#current);
       return [...merged, ...(await this.#journal.sink.remove().then(() => [], diagnosticsOf))];
     } finally {

@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { lineAt, type Range } from "../base/source.ts";
+import { compareText } from "../language/values/text.ts";
 import { type Excerpt, excerptOf } from "./excerpt.ts";
 import { counted, escapeControls, wrap } from "./prose.ts";
 import type { Style } from "./style.ts";
@@ -71,11 +72,20 @@ export const distinct = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
     JSON.stringify([severity, summary, detail, at?.file.name, at?.start, address]),
   ).map(([first]) => first);
 
+const depthOf = ({ at }: Diagnostic): number => at?.file.name.split("/").length ?? 0;
+
+/** Warnings come in the order in which providers answer. The root module's files go first here. */
+const byPlace = (a: Diagnostic, b: Diagnostic): number =>
+  depthOf(a) - depthOf(b) ||
+  compareText(a.at?.file.name ?? "", b.at?.file.name ?? "") ||
+  (a.at?.start ?? 0) - (b.at?.start ?? 0) ||
+  compareText(a.address ?? "", b.address ?? "");
+
 // Diagnostics are alike by summary. Those of check blocks hold the user's own messages, so their details must match too.
 const groupsOfAlike = (diagnostics: readonly Diagnostic[]) =>
   grouped(distinct(diagnostics), ({ code, summary, detail, at }) =>
     at && !code.startsWith("check-block-") ? summary : summary + detail,
-  );
+  ).map((group) => group.sort(byPlace));
 
 /** Prints the first of those that are alike, and counts the others. */
 export const printConsolidated = (diagnostics: readonly Diagnostic[], style: Style): string =>

@@ -62,7 +62,7 @@ export async function tokenPlace(installer: Installer, host: string): Promise<To
   if (env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG) {
     throw failure(
       FAILED,
-      `With TF_CLI_CONFIG_FILE set, no engine reads ${path}. Unset it, or put a credentials block in that file.`,
+      `With TF_CLI_CONFIG_FILE set, no engine reads ${path}. Unset it, or edit the credentials blocks of the file that it names.`,
     );
   }
   return {
