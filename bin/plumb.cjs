@@ -18,6 +18,11 @@ function attempt(action) {
 
 const setFlag = (flag) => require("node:v8").setFlagsFromString(flag);
 
+/** How much a function runs before V8 thinks of optimizing it. */
+const USUAL_BUDGET = 67_584;
+const setBudget = (budget) => setFlag(`--interrupt-budget=${budget}`);
+let budget = USUAL_BUDGET;
+
 // The bundle is ASCII, which this reads without decoding.
 const source = attempt(() => fs.readFileSync(bundle, "latin1"));
 if (source === undefined) {
@@ -51,6 +56,7 @@ if (fillsCache) {
     const draft = `${stem}-${process.pid}.cache`;
     attempt(() => {
       setFlag("--flush-bytecode");
+      if (budget !== USUAL_BUDGET) setBudget(USUAL_BUDGET);
       fs.writeFileSync(draft, script.createCachedData());
       fs.renameSync(draft, cache);
       fs.writeFileSync(seenKinds, `${kind}\n`, { flag: isSound ? "a" : "w" });
@@ -58,10 +64,7 @@ if (fillsCache) {
   });
 }
 
-const USUAL_BUDGET = 67_584;
-const setBudget = (budget) => setFlag(`--interrupt-budget=${budget}`);
 const requireBeside = createRequire(bundle);
-let budget = USUAL_BUDGET;
 
 /** Compiled code is tied to V8's flags, and Node has such code for its own modules. */
 function requireWithUsualFlags(name) {
@@ -77,8 +80,8 @@ function requireWithUsualFlags(name) {
 script.runInThisContext()(requireWithUsualFlags, bundle, dist);
 
 // Node 20's optimizer takes a second core, and a short run ends before that pays. So for a while it gets only the
-// hottest code. A run that fills the cache must keep the usual flags.
-if (process.version.startsWith("v20.") && !fillsCache) {
+// hottest code.
+if (process.version.startsWith("v20.")) {
   const holdBack = (times) => {
     budget = times * USUAL_BUDGET;
     setBudget(budget);
