@@ -16,12 +16,23 @@ function attempt(action) {
   }
 }
 
-const setFlag = (flag) => require("node:v8").setFlagsFromString(flag);
+const setFlags = (flags) => require("node:v8").setFlagsFromString(flags);
 
-/** How much a function runs before V8 thinks of optimizing it. */
-const USUAL_BUDGET = 67_584;
-const setBudget = (budget) => setFlag(`--interrupt-budget=${budget}`);
-let budget = USUAL_BUDGET;
+/** `budget` multiplies how much a function must run before V8 thinks of optimizing it. */
+const flagsFor = (budget, scavenge) => `--interrupt-budget=${budget * 67_584} ${scavenge}`;
+const USUAL_FLAGS = flagsFor(1, "--parallel-scavenge");
+let ownFlags;
+
+/** Compiled code is tied to V8's flags: Node's for its own modules, and that in the cache. */
+function withUsualFlags(action) {
+  if (!ownFlags) return action();
+  setFlags(USUAL_FLAGS);
+  try {
+    return action();
+  } finally {
+    setFlags(ownFlags);
+  }
+}
 
 // The bundle is ASCII, which this reads without decoding.
 const source = attempt(() => fs.readFileSync(bundle, "latin1"));
@@ -31,12 +42,13 @@ if (source === undefined) {
 }
 
 // A cache holds the functions that runs have called, and takes longer to read as it grows. So the commands that do much
-// have their own, and each new kind of run adds to it. Values are no part of a kind.
+// have their own, with providers and without, and each new kind of run adds to it. Values are no part of a kind.
 const words = process.argv.slice(2);
 const command = words.find((word) => !word.startsWith("-"))?.match(/^[a-z-]+$/)?.[0];
 const flags = new Set(words.flatMap((word) => /^--?[a-z-]+/.exec(word) ?? []));
-const kind = JSON.stringify([command, [...flags].sort(), fs.existsSync(".terraform.lock.hcl")]);
-const family = ["plan", "apply", "destroy", "roots"].includes(command) ? command : "other";
+const kind = JSON.stringify([command, [...flags].sort()]);
+const group = ["plan", "apply", "destroy", "roots"].includes(command) ? command : "other";
+const family = fs.existsSync(".terraform.lock.hcl") ? `${group}-providers` : group;
 
 const digest = source.slice("// ".length, source.indexOf("\n"));
 const stem = path.join(dist, `${digest}-${process.version}-${process.arch}-${family}`);
@@ -50,14 +62,16 @@ const fillsCache = isNew && attempt(() => fs.accessSync(dist, fs.constants.W_OK)
 
 if (fillsCache) {
   // A long run discards the code that it has not called lately, start-up's above all, which the cache would then lack.
-  setFlag("--no-flush-bytecode");
+  setFlags("--no-flush-bytecode");
   process.once("exit", (status) => {
     if (status === 1) return;
     const draft = `${stem}-${process.pid}.cache`;
     attempt(() => {
-      setFlag("--flush-bytecode");
-      if (budget !== USUAL_BUDGET) setBudget(USUAL_BUDGET);
-      fs.writeFileSync(draft, script.createCachedData());
+      setFlags("--flush-bytecode");
+      fs.writeFileSync(
+        draft,
+        withUsualFlags(() => script.createCachedData()),
+      );
       fs.renameSync(draft, cache);
       fs.writeFileSync(seenKinds, `${kind}\n`, { flag: isSound ? "a" : "w" });
     });
@@ -65,27 +79,15 @@ if (fillsCache) {
 }
 
 const requireBeside = createRequire(bundle);
+script.runInThisContext()((name) => withUsualFlags(() => requireBeside(name)), bundle, dist);
 
-/** Compiled code is tied to V8's flags, and Node has such code for its own modules. */
-function requireWithUsualFlags(name) {
-  if (budget === USUAL_BUDGET) return requireBeside(name);
-  setBudget(USUAL_BUDGET);
-  try {
-    return requireBeside(name);
-  } finally {
-    setBudget(budget);
-  }
-}
-
-script.runInThisContext()(requireWithUsualFlags, bundle, dist);
-
-// Node 20's optimizer takes a second core, and a short run ends before that pays. So for a while it gets only the
-// hottest code.
+// Node 20's optimizer and collector take a second core, and a short run ends before that pays. So for a while the
+// first gets only the hottest code, and the second keeps to one thread.
 if (process.version.startsWith("v20.")) {
-  const holdBack = (times) => {
-    budget = times * USUAL_BUDGET;
-    setBudget(budget);
+  const use = (flags) => {
+    ownFlags = flags;
+    setFlags(flags);
   };
-  holdBack(24);
-  setTimeout(holdBack, 2500, 2).unref();
+  use(flagsFor(24, "--no-parallel-scavenge"));
+  setTimeout(use, 2500, flagsFor(2, "--parallel-scavenge")).unref();
 }
