@@ -32,7 +32,8 @@ async function finish(status: number): Promise<void> {
   const { lostOutput } = terminal;
   if (lostOutput) terminal.err(`\nError: Failed to write to standard output (${lostOutput})\n`);
   await terminal.drained(keepWaiting);
-  exit(lostOutput ? 1 : status);
+  // A command may finish while the report of a crash is still being written.
+  exit(lostOutput || exiting.signal.aborted ? 1 : status);
 }
 
 async function exitAtOnce(message: string): Promise<void> {
