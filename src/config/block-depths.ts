@@ -52,7 +52,7 @@ export class BlockDepths {
     return this.entries.every((entry) => (entry & DEPTH_MASK) <= depth);
   }
 
-  /** Several times as quick as the iterator. */
+  /** Unlike the iterator, it makes no pair for each entry. */
   forEach(visit: (depth: number, id: string) => void): void {
     const { ids } = this.#ranking;
     this.entries.forEach((entry) => void visit(entry & DEPTH_MASK, ids[entry >>> DEPTH_BITS] ?? ""));

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { lineAt, type Range } from "../base/source.ts";
-import { compareText } from "../language/values/text.ts";
+import { bySourcePosition } from "../language/diagnostic-order.ts";
 import { type Excerpt, excerptOf } from "./excerpt.ts";
 import { counted, escapeControls, wrap } from "./prose.ts";
 import type { Style } from "./style.ts";
@@ -75,11 +75,7 @@ export const distinct = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
 const depthOf = ({ at }: Diagnostic): number => at?.file.name.split("/").length ?? 0;
 
 /** Warnings come in the order in which providers answer. The root module's files go first here. */
-const byPlace = (a: Diagnostic, b: Diagnostic): number =>
-  depthOf(a) - depthOf(b) ||
-  compareText(a.at?.file.name ?? "", b.at?.file.name ?? "") ||
-  (a.at?.start ?? 0) - (b.at?.start ?? 0) ||
-  compareText(a.address ?? "", b.address ?? "");
+const byPlace = (a: Diagnostic, b: Diagnostic): number => depthOf(a) - depthOf(b) || bySourcePosition(a, b);
 
 // Diagnostics are alike by summary. Those of check blocks hold the user's own messages, so their details must match too.
 const groupsOfAlike = (diagnostics: readonly Diagnostic[]) =>

@@ -34,7 +34,6 @@ export function* safetyFaults(
     const schema = schemas.resource(provider.source, block).block;
     for (const value of before === after ? [before] : [before, after]) {
       if (value.deepMarks & (EPHEMERAL | SKIPPED)) yield `${id} holds a value that no plan may keep`;
-      if (!schema.hasWriteOnly && !schema.hasSensitive) continue;
       for (const path of writeOnlyPaths(schema, value))
         yield `${id}${formatPath(path)} is write-only, but is in the plan`;
       for (const path of sensitivePaths(schema, value))

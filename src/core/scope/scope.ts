@@ -26,10 +26,10 @@ import { type Expansion, expansionOf, placeholderExpansion, SINGLE } from "../..
 import type { ModuleTree, Repetition } from "../../config/module.ts";
 import { expansionName, type GraphNode, type NodeOf } from "../../config/node.ts";
 import type { Address, Key, ModuleInstance } from "../../language/addresses/address.ts";
+import { bySourcePosition } from "../../language/diagnostic-order.ts";
 import { evaluate } from "../../language/evaluation/evaluate.ts";
 import { traversalsOf } from "../../language/syntax/references.ts";
 import type { Expression } from "../../language/syntax/tree.ts";
-import { compareText } from "../../language/values/text.ts";
 import { COPIED, type Value } from "../../language/values/value.ts";
 import { keyedStep } from "../../secrets/instance-keys.ts";
 import { CheckTracker } from "./check-tracker.ts";
@@ -92,11 +92,6 @@ export async function all<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
   if (errors.length > 0) throw errors.find((caught) => !(caught instanceof Failure)) ?? errors[0];
   return values;
 }
-
-const bySourcePosition = (a: Diagnostic, b: Diagnostic): number =>
-  compareText(a.at?.file.name ?? "", b.at?.file.name ?? "") ||
-  (a.at?.start ?? 0) - (b.at?.start ?? 0) ||
-  compareText(a.address ?? "", b.address ?? "");
 
 /** One pass over the reference graph. Each node is worked out on demand, once in each module instance. */
 export class Scope {

@@ -12,6 +12,7 @@
 //
 // A function prints a value from the middle of a line, after its `name = `, to its last character. The caller prints
 // the gutter before it (the indent, and `+`, `-` or `~`) and the newline after it.
+import { isIdentifier } from "../../language/syntax/lexer.ts";
 import { quoteText } from "../../language/values/text.ts";
 import { escapeControls } from "../prose.ts";
 import type { Style } from "../style.ts";
@@ -156,10 +157,7 @@ function printItems({ kind, nested, items, forces }: DiffOf<"list" | "set">, lay
   return text + hiddenNote(hidden, "element", layout);
 }
 
-/** Spares most runs the time that the classes below take to compile. */
-const ASCII_IDENTIFIER = /^[a-zA-Z_][\w-]*$/;
-const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
-const nameOf = (key: string): string => (ASCII_IDENTIFIER.test(key) || IDENTIFIER.test(key) ? key : quoteText(key));
+const nameOf = (key: string): string => (isIdentifier(key) ? key : quoteText(key));
 
 /** A map's entries are elements, and always have their keys quoted. */
 function printEntries(entries: ReadonlyMap<string, Diff>, noun: "attribute" | "element", layout: DiffLayout): string {

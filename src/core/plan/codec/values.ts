@@ -1,5 +1,5 @@
-import { parseJson, writeJson } from "../../../language/values/json.ts";
-import { typeFromJson, typeToJson } from "../../../language/values/json-codec.ts";
+import { parseJson } from "../../../language/values/json.ts";
+import { typeFromJson, typeToJsonText } from "../../../language/values/json-codec.ts";
 import { type BigFloat, type Num, toDouble } from "../../../language/values/number.ts";
 import type { Path, PathStep } from "../../../language/values/path.ts";
 import type { Type } from "../../../language/values/type.ts";
@@ -40,13 +40,7 @@ import {
 /** For text that may be long, and the same in many places. */
 export const sharedText = shared(text);
 
-const type: Codec<Type> = shared(
-  via(
-    text,
-    (one: Type) => writeJson(typeToJson(one)),
-    (json) => typeFromJson(parseJson(json)),
-  ),
-);
+const type: Codec<Type> = shared(via(text, typeToJsonText, (json) => typeFromJson(parseJson(json))));
 
 const bigFloat = record<BigFloat>({
   mantissa: via(text, (whole: bigint) => String(whole), BigInt),
