@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { vi } from "vitest";
 
 export function isRunning(pid) {
   try {
@@ -8,4 +9,12 @@ export function isRunning(pid) {
   } catch {
     return false;
   }
+}
+
+/** Stops a process, on Linux. Its threads run on for a moment after the signal is sent, so this waits for each. */
+export async function freeze(pid) {
+  process.kill(pid, "SIGSTOP");
+  const threads = `/proc/${pid}/task`;
+  const isStopped = (thread) => /\) T /.test(readFileSync(`${threads}/${thread}/stat`, "utf8"));
+  await vi.waitUntil(() => readdirSync(threads).every(isStopped), 20_000);
 }
