@@ -1,3 +1,4 @@
+import { type BlockSet, blockSet } from "../language/addresses/block-set.ts";
 import { compareText } from "../language/values/text.ts";
 
 /** An entry is a block's rank, shifted by this many bits, and a depth. Modules nest far less deeply. */
@@ -15,6 +16,7 @@ export class BlockDepths {
 
   readonly #ranking: Ranking;
   readonly entries: Uint32Array;
+  #list: BlockSet | undefined;
 
   constructor(ranking: Ranking, entries: Uint32Array) {
     this.#ranking = ranking;
@@ -23,6 +25,12 @@ export class BlockDepths {
 
   get size(): number {
     return this.entries.length;
+  }
+
+  /** The blocks as a state lists them. */
+  get list(): BlockSet {
+    this.#list ??= blockSet(this.keys());
+    return this.#list;
   }
 
   get(id: string): number | undefined {
@@ -45,6 +53,18 @@ export class BlockDepths {
     const ids: string[] = [];
     for (const entry of this.entries) ids.push(this.#ranking.ids[entry >>> DEPTH_BITS] ?? "");
     return ids;
+  }
+
+  /** Less each block that the other has at no greater depth. Both must be of the same configuration. */
+  without({ entries: others }: BlockDepths): BlockDepths {
+    if (others.length === 0) return this;
+    const kept: number[] = [];
+    let at = 0;
+    for (const entry of this.entries) {
+      while (at < others.length && (others[at] ?? 0) < (entry & ~DEPTH_MASK)) at++;
+      if ((others[at] ?? Infinity) > entry) kept.push(entry);
+    }
+    return new BlockDepths(this.#ranking, Uint32Array.from(kept));
   }
 
   /** Whether no depth is greater than this one. */

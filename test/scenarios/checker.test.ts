@@ -58,8 +58,12 @@ const MISTAKES = {
     /O1: the put operation of fake_thing.vm\[0\]/,
     (plan) => withOperations(plan, (one) => one.kind === "start" && one.group.phase === "put" && { after: [] }),
   ],
+  "a delete that does not wait for those of its users": [
+    /O4: the early operation of fake_thing.vm\[0\] must come before the early ones of fake_thing.net/,
+    (plan) => withOperations(plan, (one) => isOf(plan, one, "delete", "net[0]") && { after: [] }),
+  ],
   "a barrier that misses a member": [
-    /O4/,
+    /O5/,
     (plan) =>
       withOperations(plan, (one) => one.kind === "end" && one.group.phase === "early" && { after: one.after.slice(1) }),
   ],

@@ -156,10 +156,11 @@ export function* invocationOrderFaults(
   const latest = new Map<string, number>();
   for (const [at, one] of invocations.entries()) {
     const [index = -1, node] = [indexes.get(at), actions.get(one.address.block.id)];
-    for (const [block, depth] of node ? uses.ofNode(node) : []) {
-      const puts = precedence.groups(block, enclosingIds(one.address.module)[depth] ?? "")?.put;
-      if (puts && !precedence.follows({ index }, puts)) yield `A2: ${invocationName(one)} must come after ${block}`;
-    }
+    const puts = [...(node ? uses.ofNode(node) : [])].flatMap(
+      ([block, depth]) => precedence.groups(block, enclosingIds(one.address.module)[depth] ?? "")?.put ?? [],
+    );
+    for (const { block } of precedence.unordered(index, "after", puts))
+      yield `A2: ${invocationName(one)} must come after ${block}`;
     if (!one.trigger) continue;
     const { resource, event } = one.trigger;
     const previous = latest.get(resource.id);

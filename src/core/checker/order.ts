@@ -3,42 +3,15 @@
 // For the create of vm[0], whose block uses net, O1 requires a wait for every put of net: an edge from the only one, or
 // from a barrier that waits for them all. A requirement that is not met needs a waiver whose opposing path is real.
 
+import { getOrCreate } from "../../base/maps.ts";
 import type { ReferenceGraph } from "../../config/node.ts";
-import { enclosingIds, modulePathId } from "../../language/addresses/address.ts";
-import type { Group, OrderPhase, Plan, Waiver } from "../plan/plan.ts";
-import { objectAt } from "./context.ts";
+import { enclosingIds } from "../../language/addresses/address.ts";
+import type { Plan, Waiver } from "../plan/plan.ts";
+import { deleteFaults, pairOf } from "./delete-order.ts";
 import { invocationOrderFaults } from "./invocations.ts";
-import { flaggedBlocks, latenessOf, usedBy } from "./lateness.ts";
+import { flaggedBlocks, latenessOf } from "./lateness.ts";
 import { type CheckedGroup, type OrderedOperation, Precedence } from "./precedence.ts";
 import type { Used, Uses } from "./uses.ts";
-
-/** One thing that a rule asks of an operation: to come before or after a group. */
-type Requirement = {
-  readonly rule: string;
-  readonly side: "before" | "after";
-  readonly phase: OrderPhase;
-  readonly waivable: boolean;
-};
-
-const requirement = (rule: string, side: Requirement["side"], phase: OrderPhase, waivable = false): Requirement => ({
-  rule,
-  side,
-  phase,
-  waivable,
-});
-
-const O3 = [requirement("O3", "after", "put")];
-const O4 = [requirement("O4", "before", "early", true), requirement("O4", "before", "late", true)];
-const O6 = [requirement("O6", "before", "early", true), requirement("O6", "before", "late", true)];
-/** The requirements of rule O5, by the phase of the operation that depends on the other block. */
-const O5: Readonly<Record<OrderPhase, readonly Requirement[]>> = {
-  put: [requirement("O5", "after", "early", true), requirement("O5", "before", "late")],
-  early: [requirement("O5", "before", "put", true)],
-  late: [requirement("O5", "after", "put")],
-};
-
-const pairOf = (first: Pick<Group, "phase" | "block">, second: Pick<Group, "phase" | "block">): string =>
-  `${first.phase} ${first.block} ${second.phase} ${second.block}`;
 
 /** A waiver holds only if the plan really has a chain of waits that runs the other way. */
 function isJustified(
@@ -70,21 +43,47 @@ function* withinInstances(ordered: readonly OrderedOperation[], precedence: Prec
  * Rule O1. A put may wait for a group through the puts of another block that uses it, since those are held to this rule
  * too.
  */
-function putFaults(one: OrderedOperation, precedence: Precedence, uses: Uses): string[] {
-  const { id, block: own, module } = one.change.address;
-  const used = uses.ofBlock(own.id);
-  if (used.size === 0) return [];
-  const prefixes = enclosingIds(module);
-  const awaited: Used[] = [];
-  const others: { block: string; depth: number }[] = [];
-  used.forEach((depth, block) => {
-    const group = precedence.groups(block, prefixes[depth] ?? "")?.put;
-    if (group && precedence.follows(one, group)) awaited.push(uses.ofBlock(block));
-    else if (group) others.push({ block, depth });
-  });
-  return others
-    .filter(({ block, depth }) => !awaited.some((through) => (through.get(block) ?? Infinity) <= depth))
-    .map(({ block }) => `O1: the put operation of ${id} must come after the put ones of ${block}`);
+function* putFaults(
+  plan: Plan,
+  puts: readonly OrderedOperation[],
+  precedence: Precedence,
+  uses: Uses,
+): Generator<string> {
+  const verdicts = new Map<Used, Map<string, readonly CheckedGroup[]>>();
+  for (const { index, change } of puts) {
+    const { id, block: own, module } = change.address;
+    const used = uses.ofBlock(own.id);
+    if (used.size === 0) continue;
+    const putsOf = (block: string): CheckedGroup | undefined => {
+      const depth = used.get(block);
+      return depth === undefined ? undefined : precedence.groups(block, enclosingIds(module)[depth] ?? "")?.put;
+    };
+    const missed = (): readonly CheckedGroup[] => {
+      const through = precedence.blocksBefore(index).filter(putsOf);
+      const left = through.reduce((rest, block) => rest.without(uses.ofBlock(block)), used);
+      return precedence.unordered(
+        index,
+        "after",
+        left.keys().flatMap((block) => putsOf(block) ?? []),
+      );
+    };
+    const alike = getOrCreate(verdicts, used, () => new Map());
+    for (const { block } of getOrCreate(alike, `${plan.operations[index]?.after} ${module.id}`, missed))
+      yield `O1: the put operation of ${id} must come after the put ones of ${block}`;
+  }
+}
+
+/** Each block with a put would store what it uses, and its flags. */
+function* storingFaults({ blocks }: Plan, { resources }: ReferenceGraph, uses: Uses, flagged: ReadonlySet<string>) {
+  for (const [block, { dependencies, createBeforeDestroy, skipDestroy = false }] of blocks) {
+    const spares = resources.get(block)?.resource.lifecycle.skipDestroy;
+    if (
+      dependencies !== uses.ofBlock(block).list ||
+      createBeforeDestroy !== flagged.has(block) ||
+      skipDestroy !== spares
+    )
+      yield `${block} would store the wrong dependencies or flag`;
+  }
 }
 
 /** Lateness, worked out again, matches; and each operation waits for what the rules name, or has a waiver. */
@@ -109,13 +108,7 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
     } else if (graph.resources.get(block.id)?.resource.check !== undefined) last.push(index);
     else ordered.push({ index, change, phase: "put" });
   }
-  for (const [block, { dependencies, createBeforeDestroy, skipDestroy = false }] of plan.blocks) {
-    const used = uses.ofBlock(block);
-    const isRight = dependencies.ids.length === used.size && dependencies.ids.every((id) => used.has(id));
-    const spares = graph.resources.get(block)?.resource.lifecycle.skipDestroy;
-    if (!isRight || createBeforeDestroy !== flagged.has(block) || skipDestroy !== spares)
-      yield `${block} would store the wrong dependencies or flag`;
-  }
+  yield* storingFaults(plan, graph, uses, flagged);
 
   const precedence = new Precedence(plan, ordered);
   const waived = new Set<string>();
@@ -131,56 +124,7 @@ export function* orderFaults(plan: Plan, graph: ReferenceGraph, uses: Uses): Gen
     if ([...ordered, ...invoking].some((one) => !precedence.waitsDirectly(index, one.index)))
       yield `O7: a check's data source is not read last`;
 
-  for (const one of ordered) if (one.phase === "put") for (const fault of putFaults(one, precedence, uses)) yield fault;
-  if (ordered.some(({ phase }) => phase !== "put")) yield* deleteFaults(plan, ordered, precedence, uses, waived);
-}
-
-/** Rules O3 to O6, each of which has a delete on one side. */
-function* deleteFaults(
-  plan: Plan,
-  ordered: readonly OrderedOperation[],
-  precedence: Precedence,
-  uses: Uses,
-  waived: ReadonlySet<string>,
-): Generator<string> {
-  const modulePaths = new Map(
-    ordered.map(({ change: { address } }) => [address.block.id, modulePathId(address.block.module)]),
-  );
-  for (const one of ordered) {
-    const { change, phase } = one;
-    const { block: own, module } = change.address;
-    const prefixes = enclosingIds(module);
-    const faults: string[] = [];
-    const holds = ({ side, waivable, phase: theirs }: Requirement, block: string, group: CheckedGroup): boolean => {
-      if (side === "after" ? precedence.follows(one, group) : precedence.precedes(one, group)) return true;
-      const [mine, other] = [
-        { phase, block: own.id },
-        { phase: theirs, block },
-      ];
-      return waivable && waived.has(side === "after" ? pairOf(other, mine) : pairOf(mine, other));
-    };
-    const require = (requirements: readonly Requirement[], block: string, depth: number): void => {
-      const groups = block === own.id ? undefined : precedence.groups(block, prefixes[depth] ?? "");
-      for (const wanted of groups ? requirements : []) {
-        const group = groups?.[wanted.phase];
-        if (!group || holds(wanted, block, group)) continue;
-        faults.push(
-          `${wanted.rule}: the ${phase} operation of ${change.address.id} must come ${wanted.side} the ${wanted.phase} ones of ${block}`,
-        );
-      }
-    };
-    const [viaState, viaConfiguration] =
-      phase === "put"
-        ? [O5.put, O5.put]
-        : [
-            [...O4, ...O5[phase]],
-            [...O6, ...O5[phase]],
-          ];
-    for (const block of objectAt(plan.prior.instances, change)?.dependencies.ids ?? []) {
-      require(viaState, block, modulePaths.get(block) === modulePaths.get(own.id) ? module.path.length : 0);
-    }
-    for (const [block, depth] of usedBy(plan, change, uses)) require(viaConfiguration, block, depth);
-    if (phase !== "put") for (const block of uses.ofProvider(change.provider).keys()) require(O3, block, 0);
-    yield* faults;
-  }
+  const puts = ordered.filter(({ phase }) => phase === "put");
+  yield* putFaults(plan, puts, precedence, uses);
+  if (puts.length < ordered.length) yield* deleteFaults(plan, ordered, precedence, uses, waived);
 }

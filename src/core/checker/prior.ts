@@ -41,7 +41,6 @@ function keepsSecret({ sensitive }: StoredObject, paths: readonly Path[]): boole
 /** Tests what the state keeps beside an object's value: its taint, its dependencies and its flags. */
 function metadataTest({ plan, changes, configuration, uses }: CheckContext) {
   const flagged = flaggedBlocks(configuration.graph, uses);
-  const usedLists = new Map<string, BlockSet>();
   const unions = new Map<string, BlockSet>();
   return ({ address, deposed }: ObjectAddress, stored: StoredObject | undefined, prior: StoredObject): boolean => {
     const { id } = address.block;
@@ -55,7 +54,7 @@ function metadataTest({ plan, changes, configuration, uses }: CheckContext) {
     const lifecycle = configuration.graph.resources.get(id)?.resource.lifecycle;
     if (deposed !== undefined || !lifecycle) return isAsStored;
     const flags = { createBeforeDestroy: flagged.has(id), skipDestroy: lifecycle.skipDestroy || undefined };
-    const used = getOrCreate(usedLists, id, () => blockSet(uses.ofBlock(id).keys()));
+    const used = uses.ofBlock(id).list;
     if (plan.mode === "normal") {
       if (action === "delete" || action === "forget") return isAsStored;
       // An object that changes keeps its stored dependencies until then, since they order its delete.

@@ -3,7 +3,6 @@ import { BlockDepths } from "../../config/block-depths.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { NodeOf } from "../../config/node.ts";
 import type { Reach } from "../../config/reach.ts";
-import { type BlockSet, blockSet } from "../../language/addresses/block-set.ts";
 import type { StoredOrdering } from "../plan/plan.ts";
 
 /** The dependencies and the `create_before_destroy` flag of each resource block. No selection changes them. */
@@ -24,14 +23,13 @@ export function blockDependenciesOf({ graph, reach }: Configuration): BlockDepen
   const flaggedBy = new Map(setting.map(([id]) => [id, id]));
   for (const [id] of setting) for (const used of uses(id).keys()) if (!flaggedBy.has(used)) flaggedBy.set(used, id);
 
-  const lists = new Map<Reach, BlockSet>();
   const known = new Map<string, StoredOrdering>();
   return {
     uses,
     flaggedBy: (block) => flaggedBy.get(block),
     of: ({ id, resource }) =>
       getOrCreate(known, id, () => ({
-        dependencies: getOrCreate(lists, uses(id), () => blockSet(uses(id).keys())),
+        dependencies: uses(id).list,
         createBeforeDestroy: flaggedBy.has(id),
         skipDestroy: resource.lifecycle.skipDestroy || undefined,
       })),

@@ -23,8 +23,14 @@ export function endOf(operations: OperationGroup): Vertex {
   return operations.end;
 }
 
-/** The operations of each block, by the module instance that they are under, and then by phase. */
-export type GroupIndex = Map<string, Map<string, Partial<Record<OrderPhase, OperationGroup>>>>;
+/** The operations of one block under one module instance, by phase. */
+export type Site = Partial<Record<OrderPhase, OperationGroup>>;
+
+/** By block, and then by module instance. */
+export type GroupIndex = Map<string, Map<string, Site>>;
+
+/** Operations that wait for the same groups share a barrier, if there are more of those than this. */
+export const MOST_UNSHARED = 2;
 
 export function indexGroups(all: readonly ChangeVertex[]): GroupIndex {
   const groups: GroupIndex = new Map();
@@ -34,7 +40,7 @@ export function indexGroups(all: readonly ChangeVertex[]): GroupIndex {
     const { block, module } = change.address;
     const ofBlock = getOrCreate(groups, block.id, () => new Map());
     for (const under of enclosingIds(module)) {
-      const phases = getOrCreate(ofBlock, under, (): Partial<Record<OrderPhase, OperationGroup>> => ({}));
+      const phases = getOrCreate(ofBlock, under, (): Site => ({}));
       phases[phase] ??= { group: { phase, block: block.id, under }, members: [] };
       phases[phase].members.push(vertex);
     }

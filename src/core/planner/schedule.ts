@@ -15,7 +15,6 @@ type Waived = WaivableEdge & { readonly opposing: readonly Vertex[] };
 
 /** Adds each edge that closes no cycle, and gives the others. Only those inside a strongly connected component can. */
 function addWaivableEdges(all: readonly Vertex[], waivable: readonly WaivableEdge[]): Waived[] {
-  if (waivable.length === 0) return [];
   const waivableByEnd = groupBy(waivable, ({ to }) => to);
   const waitsFor = (vertex: Vertex): Vertex[] => [
     ...vertex.after,
@@ -43,26 +42,35 @@ function addWaivableEdges(all: readonly Vertex[], waivable: readonly WaivableEdg
   });
 }
 
-/** Numbers the operations so that each waits only for earlier ones. */
-export function schedule(
+/** Numbers the operations so that each waits only for earlier ones. Undefined if they form a cycle. */
+function numbered(all: readonly Vertex[]) {
+  const components = stronglyConnectedComponents(all, ({ after }) => [...after]);
+  if (components.some(({ length }) => length > 1)) return undefined;
+  const ordered = components.flat();
+  const indexes = new Map(ordered.map((vertex, index) => [vertex, index]));
+  const indexOf = (vertex: Vertex): number => present(indexes.get(vertex), "an operation");
+  const operations = ordered.map(({ operation, after }) =>
+    Object.assign(operation, { after: [...after].map(indexOf) }),
+  );
+  return { operations, indexOf };
+}
+
+export const scheduleUnlessCyclic = (all: readonly Vertex[]): Operation[] | undefined => numbered(all)?.operations;
+
+export function scheduleWithWaivers(
   all: readonly Vertex[],
   waivable: readonly WaivableEdge[],
 ): { operations: Operation[]; waivers: Waiver[] } {
   const waived = addWaivableEdges(all, waivable);
-  const ends = waived.flatMap(({ opposing }) => opposing);
-  const ordered = stronglyConnectedComponents([...all, ...ends], ({ after }) => [...after]).map(([vertex, other]) => {
-    if (other) throw new Error("the rules that cannot be waived form a cycle");
-    return present(vertex, "a vertex");
-  });
-  const indexes = new Map(ordered.map((vertex, index) => [vertex, index]));
-  const indexOf = (vertex: Vertex): number => present(indexes.get(vertex), "an operation");
+  const scheduled = numbered([...all, ...waived.flatMap(({ opposing }) => opposing)]);
+  if (!scheduled) throw new Error("the rules that cannot be waived form a cycle");
   return {
-    operations: ordered.map(({ operation, after }) => Object.assign(operation, { after: [...after].map(indexOf) })),
+    operations: scheduled.operations,
     waivers: waived.map(({ rule, first, second, opposing }) => ({
       rule,
       first,
       second,
-      opposing: opposing.map(indexOf),
+      opposing: opposing.map(scheduled.indexOf),
     })),
   };
 }

@@ -13,11 +13,12 @@ import { append, getOrCreate } from "../../base/maps.ts";
 import { breadthFirstSearch } from "../../base/search.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { GraphNode } from "../../config/node.ts";
+import type { Reach } from "../../config/reach.ts";
 import type { Address, Block, ModuleInstance } from "../../language/addresses/address.ts";
 import type { BlockSet } from "../../language/addresses/block-set.ts";
 import { matchesAddress, matchesBlock, matchesModuleKeys } from "../../language/addresses/match.ts";
 import type { Selector } from "../../language/addresses/selector.ts";
-import type { State } from "../../state/state.ts";
+import { objectsOf, type State } from "../../state/state.ts";
 import { referentsOf } from "../explain/references.ts";
 import { isPartial, type PlanRequest } from "../plan/request.ts";
 import type { BlockDependencies } from "./block-dependencies.ts";
@@ -74,44 +75,47 @@ const anyOf = (...sets: readonly InstanceSet[]): InstanceSet => ({
   has: (address) => sets.some((set) => set.has(address)),
 });
 
-type Edges = ReadonlyMap<string, readonly string[]>;
+/** The id of a block, or a list of them. Many blocks have the same list, and a search goes through it once. */
+type Vertex = string | Reach | BlockSet;
+type Edges = (vertex: Vertex) => readonly Vertex[];
 
-/** For each block, the blocks that it uses now or that its stored objects did. */
-function knownBlocks(
-  blocks: Iterable<string>,
-  blockDependencies: BlockDependencies,
-  instances: State["instances"],
-): Edges {
+/** From each block to the blocks that it uses now or that its stored objects did. */
+function knownBlocks({ uses }: BlockDependencies, instances: State["instances"]): Edges {
   const stored = new Map<string, Set<BlockSet>>();
-  for (const { address, current, deposed } of instances.values()) {
-    const sets = getOrCreate(stored, address.block.id, () => new Set());
-    for (const object of [current, ...deposed.values()]) if (object) sets.add(object.dependencies);
+  for (const instance of instances.values()) {
+    const sets = getOrCreate(stored, instance.address.block.id, () => new Set());
+    for (const { dependencies } of objectsOf(instance)) sets.add(dependencies);
   }
-  const knows = (id: string): string[] => [
-    ...blockDependencies.uses(id).keys(),
-    ...[...(stored.get(id) ?? [])].flatMap(({ ids }) => ids),
-  ];
-  return new Map(Array.from(blocks, (id) => [id, knows(id)]));
+  return (vertex) =>
+    typeof vertex === "string"
+      ? [uses(vertex), ...(stored.get(vertex) ?? [])]
+      : "ids" in vertex
+        ? vertex.ids
+        : vertex.keys();
 }
 
 /** A target also brings what its actions use, even if they run after it. */
-function withTriggers(edges: Edges, { graph, reach }: Configuration): Edges {
-  const all = new Map(edges);
-  for (const [id, triggers] of graph.triggers)
-    all.set(id, [...(edges.get(id) ?? []), ...triggers.flatMap((node) => [...(reach.get(node)?.keys() ?? [])])]);
-  return all;
+const withTriggers =
+  (edges: Edges, { graph, reach }: Configuration): Edges =>
+  (vertex) => {
+    const triggers = typeof vertex === "string" ? graph.triggers.get(vertex) : undefined;
+    return triggers ? [...edges(vertex), ...triggers.flatMap((node) => reach.get(node) ?? [])] : edges(vertex);
+  };
+
+function reversed(edges: Edges, blocks: Iterable<string>): Edges {
+  const back = new Map<Vertex, Vertex[]>();
+  breadthFirstSearch<Vertex>(blocks, (from) => {
+    const all = edges(from);
+    for (const to of all) append(back, to, from);
+    return all;
+  });
+  return (vertex) => back.get(vertex) ?? [];
 }
 
-function reversed(edges: Edges): Edges {
-  const back = new Map<string, string[]>();
-  for (const [from, all] of edges) for (const to of all) append(back, to, from);
-  return back;
-}
-
-/** The blocks that are at least one edge away from a start. */
-function reachedFrom(starts: readonly string[], edges: () => Edges): ReadonlyMap<string, string> {
-  const all = starts.length > 0 ? edges() : undefined;
-  const next = (id: string): readonly string[] => all?.get(id) ?? [];
+/** What is at least one edge away from a start. */
+function reachedFrom(starts: readonly string[], edges: () => Edges): ReadonlyMap<Vertex, Vertex> {
+  if (starts.length === 0) return new Map();
+  const next = edges();
   return breadthFirstSearch(starts.flatMap(next), next);
 }
 
@@ -150,8 +154,8 @@ export function selectionFilter(
 
   // A target brings what it needs and an exclusion takes along what needs it. A destroy turns both round.
   const destroying = request.mode === "destroy";
-  const needs = (): Edges => knownBlocks(blocks.keys(), blockDependencies, destroying ? instances : new Map());
-  const neededBy = (): Edges => reversed(needs());
+  const needs = (): Edges => knownBlocks(blockDependencies, destroying ? instances : new Map());
+  const neededBy = (): Edges => reversed(needs(), blocks.keys());
   // A mistyped key must not destroy the dependents of an object that stays.
   const starts = destroying
     ? [...new Set([...instances.values()].flatMap(({ address }) => (targets.has(address) ? address.block.id : [])))]
