@@ -1,18 +1,19 @@
-import { type BlockSet, blockSet } from "../language/addresses/block-set.ts";
+import { present } from "../base/diagnostic.ts";
+import { type BlockSet, type Member, memberOf, sortedBlockSet } from "../language/addresses/block-set.ts";
 import { compareText } from "../language/values/text.ts";
 
 /** An entry is a block's rank, shifted by this many bits, and a depth. Modules nest far less deeply. */
 const DEPTH_BITS = 8;
 const DEPTH_MASK = 2 ** DEPTH_BITS - 1;
 
-type Ranking = { readonly ids: readonly string[]; readonly ranks: ReadonlyMap<string, number> };
+type Ranking = { readonly members: readonly Member[]; readonly ranks: ReadonlyMap<string, number> };
 
 /**
  * A map from the ids of resource blocks, in order, to a depth of module. It takes four bytes for each, since a chain of
  * 2,000 blocks has two million.
  */
 export class BlockDepths {
-  static readonly none = new BlockDepths({ ids: [], ranks: new Map() }, new Uint32Array());
+  static readonly none = new BlockDepths({ members: [], ranks: new Map() }, new Uint32Array());
 
   readonly #ranking: Ranking;
   readonly entries: Uint32Array;
@@ -29,7 +30,7 @@ export class BlockDepths {
 
   /** The blocks as a state lists them. */
   get list(): BlockSet {
-    this.#list ??= blockSet(this.keys());
+    this.#list ??= sortedBlockSet(this.#members());
     return this.#list;
   }
 
@@ -50,9 +51,7 @@ export class BlockDepths {
   }
 
   keys(): string[] {
-    const ids: string[] = [];
-    for (const entry of this.entries) ids.push(this.#ranking.ids[entry >>> DEPTH_BITS] ?? "");
-    return ids;
+    return this.#members().map(({ id }) => id);
   }
 
   /** Less each block that the other has at no greater depth. Both must be of the same configuration. */
@@ -74,12 +73,21 @@ export class BlockDepths {
 
   /** Unlike the iterator, it makes no pair for each entry. */
   forEach(visit: (depth: number, id: string) => void): void {
-    const { ids } = this.#ranking;
-    this.entries.forEach((entry) => void visit(entry & DEPTH_MASK, ids[entry >>> DEPTH_BITS] ?? ""));
+    for (const entry of this.entries) visit(entry & DEPTH_MASK, this.#memberOf(entry).id);
   }
 
   *[Symbol.iterator](): Generator<[id: string, depth: number]> {
-    for (const entry of this.entries) yield [this.#ranking.ids[entry >>> DEPTH_BITS] ?? "", entry & DEPTH_MASK];
+    for (const entry of this.entries) yield [this.#memberOf(entry).id, entry & DEPTH_MASK];
+  }
+
+  #memberOf(entry: number): Member {
+    return present(this.#ranking.members[entry >>> DEPTH_BITS], "the block of a rank");
+  }
+
+  #members(): Member[] {
+    const members: Member[] = [];
+    for (const entry of this.entries) members.push(this.#memberOf(entry));
+    return members;
   }
 }
 
@@ -90,9 +98,9 @@ export class DepthCollector {
   #given: number[] = [];
 
   constructor(blocks: Iterable<string>) {
-    const ids = [...blocks].sort(compareText);
-    this.#ranking = { ids, ranks: new Map(ids.map((id, rank) => [id, rank])) };
-    this.#depths = new Uint8Array(ids.length).fill(DEPTH_MASK);
+    const members = [...blocks].sort(compareText).map(memberOf);
+    this.#ranking = { members, ranks: new Map(members.map(({ id }, rank) => [id, rank])) };
+    this.#depths = new Uint8Array(members.length).fill(DEPTH_MASK);
   }
 
   add(id: string, depth: number): void {

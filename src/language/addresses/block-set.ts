@@ -4,48 +4,48 @@ import { compareText } from "../values/text.ts";
 /** The ids of resource blocks, in order. Interned, because every instance of a block stores the same long list. */
 export type BlockSet = { readonly number: number; readonly ids: readonly string[] };
 
-type Entry = { readonly id: string; readonly hash: number };
+export type Member = { readonly id: string; readonly hash: number };
 
 /** A chain of blocks has each id in thousands of lists, so all of them share one string, and are found by a number. */
-const known = new Map<string, Entry>();
+const known = new Map<string, Member>();
 const byHash = new Map<number, BlockSet[]>();
 let count = 0;
 
-const isAscending = (ids: readonly string[]): boolean =>
-  ids.every((id, at) => at === 0 || compareText(ids[at - 1] ?? "", id) < 0);
-
 const scrambled = (seed: number): number => Math.imul(seed ^ (seed >>> 15), 0x2c1b3c6d);
 
-function entryOf(id: string): Entry {
-  const entry = { id, hash: scrambled(scrambled(known.size + 1)) };
-  known.set(id, entry);
-  return entry;
+export function memberOf(id: string): Member {
+  let member = known.get(id);
+  if (!member) {
+    member = { id, hash: scrambled(scrambled(known.size + 1)) };
+    known.set(id, member);
+  }
+  return member;
 }
 
-let latest: BlockSet | undefined;
+const lists = ({ ids }: BlockSet, others: readonly string[]): boolean =>
+  ids.length === others.length && ids.every((id, at) => id === others[at]);
 
-/** Neighbours in a state mostly have the same list. */
-export function blockSet(members: readonly string[]): BlockSet {
-  if (!latest || !lists(latest, members)) latest = interned(members);
-  return latest;
-}
-
-const lists = ({ ids }: BlockSet, members: readonly string[]): boolean =>
-  ids.length === members.length && ids.every((id, at) => id === members[at]);
-
-function interned(members: readonly string[]): BlockSet {
-  let hash = 0;
-  const ids = members.map((member) => {
-    const entry = known.get(member) ?? entryOf(member);
-    hash = (hash + entry.hash) | 0;
-    return entry.id;
-  });
+/** The members must be in order, and distinct. */
+export function sortedBlockSet(members: readonly Member[]): BlockSet {
+  const ids = members.map(({ id }) => id);
+  const hash = members.reduce((sum, member) => (sum + member.hash) | 0, 0);
   const found = byHash.get(hash)?.find((set) => lists(set, ids));
   if (found) return found;
-  if (!isAscending(ids)) return interned([...new Set(ids)].sort(compareText));
   const set = { number: count++, ids };
   append(byHash, hash, set);
   return set;
 }
 
-export const noBlocks: BlockSet = blockSet([]);
+const isAscending = (ids: readonly string[]): boolean =>
+  ids.every((id, at) => at === 0 || compareText(ids[at - 1] ?? "", id) < 0);
+
+export const noBlocks: BlockSet = sortedBlockSet([]);
+
+let latest = noBlocks;
+
+/** Neighbours in a state mostly have the same list. */
+export function blockSet(ids: readonly string[]): BlockSet {
+  if (!lists(latest, ids))
+    latest = sortedBlockSet((isAscending(ids) ? ids : [...new Set(ids)].sort(compareText)).map(memberOf));
+  return latest;
+}
