@@ -130,13 +130,40 @@ scenario("N dependents of N resources cost edges in proportion to N", async ({ p
   assert.ok((await edgesAt(200)) <= 4 * (await edgesAt(50)));
 });
 
-scenario(
-  "a chain, and a module that depends on another, cost edges in proportion to their blocks",
-  async ({ plan }) => {
-    const blocks = (count, line) => Array.from({ length: count }, (_, at) => thing(`r${at}`, line(at))).join("");
-    const edgesOf = async (files) => (await plan(files)).operations.flatMap(({ after }) => after).length;
-    assert.equal(await edgesOf(blocks(40, (at) => (at > 0 ? `mutable = fake_thing.r${at - 1}.id` : ""))), 39);
-    const calls = 'module "a" { source = "./unit" }\nmodule "b" {\n source = "./unit"\n depends_on = [module.a]\n}';
-    assert.equal(await edgesOf({ "main.tf": calls, "unit/main.tf": blocks(40, () => "") }), 80);
-  },
-);
+const blocks = (count, ...lines) =>
+  Array.from({ length: count }, (_, at) => thing(`r${at}`, ...lines.map((line) => line(at)))).join("");
+const SHAPES = {
+  "a chain": (count, generation, lifecycle) =>
+    blocks(
+      count,
+      (at) => `immutable = ${at > 0 ? `fake_thing.r${at - 1}.id` : generation}`,
+      () => lifecycle,
+    ),
+  "a module that depends on another": (count, generation, lifecycle) => ({
+    "main.tf": 'module "a" { source = "./unit" }\nmodule "b" {\n source = "./unit"\n depends_on = [module.a]\n}',
+    "unit/main.tf": blocks(
+      count,
+      () => `immutable = ${generation}`,
+      () => lifecycle,
+    ),
+  }),
+};
+
+for (const [shape, make] of Object.entries(SHAPES)) {
+  scenario(`${shape} is created, replaced and destroyed with edges in proportion to its blocks`, async (world) => {
+    const edgesAt = async (count) => {
+      const plans = [await world.plan(make(count, 1, ""))];
+      await world.apply();
+      plans.push(await world.plan(make(count, 2, "")), await world.plan(make(count, 2, CREATE_FIRST)));
+      plans.push(await world.plan(undefined, { mode: "destroy" }));
+      await world.apply(undefined, { mode: "destroy" });
+      return plans.map(({ operations }) => operations.flatMap(({ after }) => after).length);
+    };
+    const [few, many] = [await edgesAt(15), await edgesAt(45)];
+    // An edge for each pair of blocks would make nine times as many.
+    assert.deepEqual(
+      many.map((edges, at) => edges > 0 && edges < 4 * few[at]),
+      [true, true, true, true],
+    );
+  });
+}

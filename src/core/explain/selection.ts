@@ -1,7 +1,7 @@
 // Explains a partial plan: why it holds what no target names.
 
 import { append, groupBy } from "../../base/maps.ts";
-import { breadthFirstSearch, pathTo } from "../../base/search.ts";
+import { breadthFirstSearch } from "../../base/search.ts";
 import { placeOf, textOf } from "../../base/source.ts";
 import type { Configuration } from "../../config/configuration.ts";
 import type { Edge, GraphNode } from "../../config/node.ts";
@@ -22,26 +22,20 @@ type SelectionFacts = {
   mayHave(block: string): boolean;
 };
 
-/** Gives a link from each resource on a path to the next. Each names the reference in the outermost module. */
-function linksAlong(path: readonly GraphNode[], nameOf: (block: string) => string): Link[] {
-  const links: Link[] = [];
-  let [from] = path;
+/** The link for a path from one resource to another, with none between. It names the reference in the outermost module. */
+function linkAlong(path: readonly GraphNode[], nameOf: (block: string) => string): Link {
   let outermost: { readonly edge: Edge; readonly node: GraphNode } | undefined;
-  path.slice(1).forEach((to, index) => {
-    const node = path[index] ?? to;
-    const edge = node.edges.find((one) => one.to === to && one.traversal);
+  for (const [index, node] of path.entries()) {
+    const edge = node.edges.find((one) => one.to === path[index + 1] && one.traversal);
     if (edge && edge.sharedDepth <= (outermost?.edge.sharedDepth ?? Infinity)) outermost = { edge, node };
-    if (to.kind !== "resource" || !from) return;
-    const range = outermost?.edge.traversal?.range;
-    const module = modulePathId(outermost?.node.tree.path.slice(0, outermost.edge.sharedDepth) ?? []);
-    links.push({
-      from: nameOf(from.id),
-      uses: range ? within(module, textOf(range)) : to.id,
-      place: range ? placeOf(range) : "",
-    });
-    [from, outermost] = [to, undefined];
-  });
-  return links;
+  }
+  const range = outermost?.edge.traversal?.range;
+  const module = modulePathId(outermost?.node.tree.path.slice(0, outermost.edge.sharedDepth) ?? []);
+  return {
+    from: nameOf(path[0]?.id ?? ""),
+    uses: range ? within(module, textOf(range)) : (path.at(-1)?.id ?? ""),
+    place: range ? placeOf(range) : "",
+  };
 }
 
 /** For each block that has changes and that no target names, the references that lead from a target to it. */
@@ -60,10 +54,21 @@ export function pulledIn(
     destroying ? (users.get(node) ?? []) : [...referentsOf(node), ...(graph.triggers.get(node.id) ?? [])],
   );
 
+  // Each way is one that the search found earlier, and one more link.
+  const ways = new Map<GraphNode | undefined, Link[]>(starts.map((start) => [start, []]));
+  for (const node of reachedFrom.keys()) {
+    if (node.kind !== "resource" || ways.has(node)) continue;
+    const back: GraphNode[] = [node];
+    for (let at = reachedFrom.get(node); at && !ways.has(back.at(-1)); at = reachedFrom.get(at)) back.push(at);
+    const before = ways.get(back.at(-1)) ?? [];
+    const last = linkAlong(destroying ? back : back.reverse(), nameOf);
+    ways.set(node, destroying ? [last].concat(before) : before.concat(last));
+  }
+
   const linksTo = (block: string): Link[] => {
     const node = graph.resources.get(block);
-    const path = node && pathTo(reachedFrom, node);
-    if (path) return linksAlong(destroying ? path.reverse() : path, nameOf);
+    const way = ways.get(node);
+    if (way) return way;
     const objects = (byBlock.get(block) ?? []).flatMap(({ address, deposed }) => {
       const stored = prior.get(address.id);
       return (deposed === undefined ? stored?.current : stored?.deposed.get(deposed)) ?? [];

@@ -136,12 +136,12 @@ export type Invocation = {
 /** Puts are creates, updates, reads and checks. A delete is early or late. See docs/ordering.md. */
 export type OrderPhase = "early" | "put" | "late";
 
-/** The operations of one block and phase inside the module instance `under`, or all those with one `stored` list. */
+/** The operations of one block and phase inside the module instance `under`. */
 export type Group = {
   readonly phase: OrderPhase;
   readonly block: string;
   readonly under: string;
-  /** Narrows the group to the deletes and puts that share the stored dependencies of this change. */
+  /** Set on a barrier for the operations that are ordered as those of this change are, whatever their block. */
   readonly like?: number | undefined;
 };
 
