@@ -89,7 +89,7 @@ function sortByZone(model) {
   return model;
 }
 
-export function randomModel(random) {
+export function randomModel(random, fewestBlocks = 2) {
   const model = {
     blocks: [],
     serials: 0,
@@ -101,7 +101,7 @@ export function randomModel(random) {
     moves: [],
     imports: [],
   };
-  for (let left = 2 + random.below(5); left > 0; left--) addBlock(model, random);
+  for (let left = fewestBlocks + random.below(5); left > 0; left--) addBlock(model, random);
   return sortByZone(model);
 }
 

@@ -5,7 +5,7 @@ import { blockId, hostId, usedBy } from "./model.ts";
 // The rules of docs/ordering.md, pair by pair, from the model and the prior state. It knows nothing of barriers.
 
 /** For each operation, every one that it waits for, directly or not. */
-function closureOf({ operations }) {
+export function closureOf({ operations }) {
   const waits = [];
   for (const { after } of operations) waits.push(new Set(after.flatMap((index) => [index, ...waits[index]])));
   return waits;
