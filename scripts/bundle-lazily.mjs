@@ -36,12 +36,14 @@ function runParts(parts, entry, requireOutside) {
     return module.exports;
   };
   const standInFor = (name) => {
-    let isLoading = false;
+    let [isLoading, loaded] = [false, undefined];
+    // The copy of a stand-in that a default import makes goes on asking after the first use.
     const get = (_, key) => {
       if (isLoading) throw new Error(`${name} is used while it loads`);
       isLoading = true;
       try {
-        return Object.setPrototypeOf(standIn, name in parts ? run(name) : requireOutside(name))[key];
+        loaded ??= Object.setPrototypeOf(standIn, name in parts ? run(name) : requireOutside(name));
+        return loaded[key];
       } finally {
         isLoading = false;
       }

@@ -26,7 +26,7 @@ export const repeated = (byte: number, length: number): Content => ({
   },
 });
 
-export async function sha256Of(content: Content): Promise<string> {
+export async function sha256Of(content: Pick<Content, "chunks">): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of content.chunks()) hash.update(chunk);
   return hash.digest("hex");

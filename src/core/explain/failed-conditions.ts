@@ -1,6 +1,8 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import { getOrCreate } from "../../base/maps.ts";
+import type { Range } from "../../base/source.ts";
 import type { Configuration } from "../../config/configuration.ts";
-import type { GraphNode } from "../../config/node.ts";
+import type { GraphNode, ReferenceGraph } from "../../config/node.ts";
 import { conditionsOf } from "../scope/check-tracker.ts";
 
 const FAILED_CONDITIONS = new Set([
@@ -12,10 +14,19 @@ const FAILED_CONDITIONS = new Set([
   "check-block-assertion-known-after-apply",
 ]);
 
+const owners = new WeakMap<ReferenceGraph, Map<Range | undefined, GraphNode>>();
+
+/** The block of each condition, by its place. Of the calls of one module, the first counts. */
+const ownersIn = (graph: ReferenceGraph): ReadonlyMap<Range | undefined, GraphNode> =>
+  getOrCreate(owners, graph, () => {
+    const owned = (node: GraphNode) => conditionsOf(node).map(({ condition }) => [condition.range, node] as const);
+    return new Map(graph.nodes.flatMap(owned).reverse());
+  });
+
 /** The block whose condition a diagnostic reports as failed. A condition that cannot be evaluated has not failed. */
 export function originOf({ code, at, address = "" }: Diagnostic, { graph }: Configuration): GraphNode | undefined {
   if (FAILED_CONDITIONS.has(code)) {
-    const origin = graph.nodes.find((node) => conditionsOf(node).some(({ condition }) => condition.range === at));
+    const origin = ownersIn(graph).get(at);
     if (origin?.kind !== "resource" || origin.resource.check === undefined) return origin;
   }
   const source = graph.resources.get(address.replace(/\[[^\]]*\]/g, ""));

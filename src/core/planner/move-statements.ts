@@ -25,7 +25,7 @@ export type MoveStatement = {
   readonly at: Range;
 };
 
-const lastKey = ({ calls, resource }: Pattern): Key => (resource ?? calls.at(-1))?.key ?? null;
+export const lastKey = ({ calls, resource }: Pattern): Key => (resource ?? calls.at(-1))?.key ?? null;
 
 export const statementsOf = ({ trees }: Configuration): MoveStatement[] =>
   [...trees.values()].flatMap(({ path, module }) =>

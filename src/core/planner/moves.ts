@@ -14,6 +14,7 @@ import {
   ancestorAt,
   childInstance,
   compareAddresses,
+  formatKey,
   type Key,
   localName,
   type ModuleInstance,
@@ -25,7 +26,7 @@ import {
 import { type BlockSet, blockSet } from "../../language/addresses/block-set.ts";
 import { formatPattern } from "../../language/addresses/pattern.ts";
 import type { State, StoredInstance, StoredObject } from "../../state/state.ts";
-import { destinationOf, endpointId, isAt, type MoveStatement, statementsOf } from "./move-statements.ts";
+import { destinationOf, endpointId, isAt, lastKey, type MoveStatement, statementsOf } from "./move-statements.ts";
 
 export type Moves = {
   /** The stored instances, at their new addresses. */
@@ -52,11 +53,16 @@ const unitsAround = ({ id, block, module }: Address): string[] => [
   `${ancestorAt(module, module.path.length - 1).id} ${module.path.at(-1)}`,
 ];
 
-/** The statements that could move an address, those about the smaller unit first. */
-function candidatesFor({ block }: Address, byEndpoint: ReadonlyMap<string, readonly MoveStatement[]>): MoveStatement[] {
-  const modules = block.module.map((_, depth) => modulePathId(block.module.slice(0, block.module.length - depth)));
-  return [block.id, ...modules].flatMap((endpoint) => byEndpoint.get(endpoint) ?? []);
-}
+/** An end without any keys but its last, where `*` stands for all. There may be a statement for each key of a block. */
+const placeKey = (endpoint: string, key: Key | undefined): string =>
+  endpoint + (key === undefined ? "[*]" : formatKey(key));
+
+/** The places from which a statement could move an address, the smaller unit first. */
+const placesAround = ({ block, module, key }: Address): string[] =>
+  [
+    { endpoint: block.id, key },
+    ...module.keys.map((key, depth) => ({ endpoint: modulePathId(module.path.slice(0, depth + 1)), key })).reverse(),
+  ].flatMap(({ endpoint, key }) => [placeKey(endpoint, key), placeKey(endpoint, undefined)]);
 
 /** Adding `count` takes the one instance to index 0, and dropping it takes that instance back. */
 function impliedMove({ graph }: Configuration, { block, module, key }: Address): Address | undefined {
@@ -69,8 +75,10 @@ function impliedMove({ graph }: Configuration, { block, module, key }: Address):
 type Route = { readonly from: Address; readonly to: Address; readonly steps: number; readonly blocked?: Address };
 
 function routesOf(configuration: Configuration, addresses: readonly Address[]): Route[] {
-  const statements = statementsOf(configuration).sort((a, b) => Number(a.whole) - Number(b.whole));
-  const byEndpoint = groupBy(statements, (one) => endpointId(one, one.from));
+  const statements = statementsOf(configuration);
+  const byPlace = groupBy(statements, (one) =>
+    placeKey(endpointId(one, one.from), one.whole ? undefined : lastKey(one.from)),
+  );
   const named = new Set(statements.flatMap((one) => [endpointId(one, one.from), endpointId(one, one.to)]));
   const occupied = new Set(addresses.flatMap(statements.length > 0 ? unitsAround : ({ id }) => id));
   return addresses.map((from) => {
@@ -78,7 +86,8 @@ function routesOf(configuration: Configuration, addresses: readonly Address[]): 
     let at = from;
     for (;;) {
       const here = at;
-      const statement = candidatesFor(here, byEndpoint).find((one) => !used.has(one) && isAt(one, one.from, here));
+      const candidates = placesAround(here).flatMap((place) => byPlace.get(place) ?? []);
+      const statement = candidates.find((one) => !used.has(one) && isAt(one, one.from, here));
       if (!statement) break;
       const next = destinationOf(statement, here);
       if (occupied.has(movedUnitAt(statement, next))) return { from, to: here, steps: used.size, blocked: next };

@@ -4,6 +4,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText } from "../../language/values/text.ts";
 import type { Cache } from "../../system/cache.ts";
+import { sha256Of } from "../../system/content.ts";
 
 // A lock file has two kinds of checksum: `h1:` of a package's files, and `zh:` of the zip archive they came in.
 
@@ -14,11 +15,8 @@ const SETTLED_MS = 50;
 const wouldShowChange = ({ ctimeMs, ctimeNs }: BigIntStats, now: number): boolean =>
   ctimeNs % 1_000_000_000n !== 0n && ctimeMs < now - SETTLED_MS;
 
-async function sha256OfFile(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 22 })) hash.update(chunk);
-  return hash.digest("hex");
-}
+const sha256OfFile = (path: string): Promise<string> =>
+  sha256Of({ chunks: () => createReadStream(path, { highWaterMark: 1 << 22 }) });
 
 export const archiveChecksum = async (path: string): Promise<string> => `zh:${await sha256OfFile(path)}`;
 
