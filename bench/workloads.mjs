@@ -200,6 +200,7 @@ output "check" { value = module.each["k${n - 1}"].size }
   // One module of many blocks waits for another.
   ordered: (n) => ({
     instances: 2 * n,
+    phases: [...USUAL_PHASES, "destroy-plan"],
     target: "module.first.terraform_data.r0",
     check: "0",
     files: {
@@ -225,7 +226,8 @@ output "check" { value = module.second.first }
       (_, i) => `resource "terraform_data" "r${i + 1}" { input = terraform_data.r${i}.output }\n`,
     );
     const text = `resource "terraform_data" "r0" { input = "link" }\n${links.join("")}output "check" { value = terraform_data.r1999.output }\n`;
-    return { instances: 2000, target: "terraform_data.r0", check: "link", files: { "main.tf": text } };
+    const phases = [...USUAL_PHASES, "destroy-plan"];
+    return { instances: 2000, phases, target: "terraform_data.r0", check: "link", files: { "main.tf": text } };
   },
 
   variables: () => {
@@ -263,6 +265,7 @@ export const PHASES = {
     ["plan", `-target=${w.target}`, `-replace=${w.target}`],
     "Plan: 1 to add, 0 to change, 1 to destroy.",
   ],
+  "destroy-plan": (w) => [["plan", "-destroy"], `Plan: 0 to add, 0 to change, ${w.instances} to destroy.`],
   refuse: (w) => [["plan"], `nmae${w.instances - 1} is not declared`, 1],
   save: (w) => [["plan", "-out=tfplan"], `Plan: ${w.instances} to add`],
   show: (w) => [["show", "tfplan"], `Plan: ${w.instances} to add`],

@@ -54,6 +54,11 @@ export class BlockDepths {
     return this.#members().map(({ id }) => id);
   }
 
+  /** The depth of one of the `keys`, by its position. */
+  depthAt(at: number): number {
+    return (this.entries[at] ?? 0) & DEPTH_MASK;
+  }
+
   /** Less each block that the other has at no greater depth. Both must be of the same configuration. */
   without({ entries: others }: BlockDepths): BlockDepths {
     if (others.length === 0) return this;

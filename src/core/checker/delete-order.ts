@@ -65,7 +65,7 @@ function groupFinder(ordered: readonly OrderedOperation[], precedence: Precedenc
     );
 }
 
-/** `waived` has the `pairOf` each waiver that holds. */
+/** `waived` names the two sides of each waiver that holds, as `pairOf` does. */
 export function* deleteFaults(
   plan: Plan,
   ordered: readonly OrderedOperation[],

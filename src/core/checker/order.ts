@@ -60,7 +60,7 @@ function* putFaults(
     };
     const missed = (): readonly CheckedGroup[] => {
       const through = precedence.blocksBefore(index).filter(putsOf);
-      const left = through.reduce((rest, block) => rest.without(uses.ofBlock(block)), used);
+      const left = through.reduce((rest, block) => (rest.has(block) ? rest.without(uses.ofBlock(block)) : rest), used);
       return precedence.unordered(
         index,
         "after",

@@ -45,35 +45,36 @@ const relationsOf = (own: OrderPhase, betweenDeletes: "O4" | "O6"): Relation[] =
   ),
 ];
 
+/** Mostly an object has stored just what its block uses. */
+function besides(stored: readonly Site[], used: readonly Site[]): Site[] {
+  if (used.every((site, at) => site === stored[at])) return [];
+  const known = new Set(stored);
+  return used.filter((site) => !known.has(site));
+}
+
 /** Finds the sites that lists of blocks stand for, as seen from one module instance. Each list is gone through once. */
 function siteFinder(groups: GroupIndex, module: ModuleInstance, homes: ReadonlyMap<string, string>) {
   const [prefixes, home] = [enclosingIds(module), modulePathId(module.path)];
   const found = new Map<BlockSet | Reach, Site[]>();
-  const [everywhere, unstored] = [new Map<Reach, Site[]>(), new Map<Site[], Map<Reach, Site[]>>()];
-  const sitesOf = (blocks: readonly string[], depthOf: (block: string) => number): Site[] =>
-    blocks.map((block) => groups.get(block)?.get(prefixes[depthOf(block)] ?? "")).filter((site) => site !== undefined);
+  const unstored = new Map<Site[], Map<Reach, Site[]>>();
+  const sitesOf = (blocks: readonly string[], depthOf: (block: string, at: number) => number): Site[] =>
+    blocks
+      .map((block, at) => groups.get(block)?.get(prefixes[depthOf(block, at)] ?? ""))
+      .filter((site) => site !== undefined);
+  // A stored dependency has no module keys. Between blocks of one module it is taken to mean the same instance of it.
+  const storedDepth = (block: string): number => (homes.get(block) === home ? module.path.length : 0);
   return {
-    /** A stored dependency has no module keys. Between blocks of one module it is taken to mean the same instance. */
-    stored: (list: BlockSet): Site[] =>
-      getOrCreate(found, list, () =>
-        sitesOf(list.ids, (block) => (homes.get(block) === home ? module.path.length : 0)),
-      ),
-    usedBesides: (stored: Site[], reach: Reach): Site[] =>
-      getOrCreate(
-        getOrCreate(unstored, stored, () => new Map()),
-        reach,
-        () => {
-          const used: Site[] = [];
-          reach.forEach((depth, block) => {
-            const site = groups.get(block)?.get(prefixes[depth] ?? "");
-            if (site) used.push(site);
-          });
-          if (used.every((site, at) => site === stored[at])) return [];
-          const known = new Set(stored);
-          return used.filter((site) => !known.has(site));
-        },
-      ),
-    inAnyInstance: (reach: Reach): Site[] => getOrCreate(everywhere, reach, () => sitesOf(reach.keys(), () => 0)),
+    stored: (list: BlockSet): Site[] => getOrCreate(found, list, () => sitesOf(list.ids, storedDepth)),
+    inAnyInstance: (reach: Reach): Site[] => getOrCreate(found, reach, () => sitesOf(reach.keys(), () => 0)),
+    usedBesides(stored: Site[], reach: Reach): Site[] {
+      const known = getOrCreate(unstored, stored, () => new Map());
+      return getOrCreate(known, reach, () =>
+        besides(
+          stored,
+          sitesOf(reach.keys(), (_, at) => reach.depthAt(at)),
+        ),
+      );
+    },
   };
 }
 

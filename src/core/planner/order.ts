@@ -93,7 +93,7 @@ export function order(ordering: Ordering, planned: readonly Change[]): Ordered {
       keepsOld: ordering.inUse.has(change.address.block.id) || undefined, // D5
     };
   });
-  const operations = (): ChangeVertex[] =>
+  const freshVertices = (): ChangeVertex[] =>
     planned.flatMap((change, index) =>
       change.action === "no-op" && !ordering.retests(change)
         ? []
@@ -102,10 +102,10 @@ export function order(ordering: Ordering, planned: readonly Change[]): Ordered {
           ),
     );
 
-  const compact = graphOf(ordering, operations());
+  const compact = graphOf(ordering, freshVertices());
   meetThroughBarriers(compact.demands, compact.groups);
   const scheduled = scheduleUnlessCyclic(compact.vertices);
   if (scheduled) return { changes, operations: scheduled, waivers: [] };
-  const { vertices, demands } = graphOf(ordering, operations());
+  const { vertices, demands } = graphOf(ordering, freshVertices());
   return { changes, ...scheduleWithWaivers(vertices, meetPairwise(demands)) };
 }
