@@ -149,6 +149,12 @@ const SHAPES = {
   }),
 };
 
+scenario("creating a chain, or a module that depends on another, takes no spare edge", async ({ plan }) => {
+  const edgesOf = async (make) => (await plan(make(40, 1, ""))).operations.flatMap(({ after }) => after).length;
+  assert.equal(await edgesOf(SHAPES["a chain"]), 39);
+  assert.equal(await edgesOf(SHAPES["a module that depends on another"]), 80);
+});
+
 for (const [shape, make] of Object.entries(SHAPES)) {
   scenario(`${shape} is created, replaced and destroyed with edges in proportion to its blocks`, async (world) => {
     const edgesAt = async (count) => {
